@@ -1,0 +1,22 @@
+/* base/file.h: whole reads and writes. A function that returns false or -1 leaves errno set. */
+#pragma once
+
+#include "base/buf.h"
+
+bool file_write(int fd, span bytes);
+/* Appends up to `most` bytes, and fewer only at the end of the input. */
+bool file_read(int fd, size_t most, buf *out);
+bool file_read_path(const char *path, size_t most, buf *out);
+
+/* A frame is bytes behind their length, for pipes and spool files. */
+bool file_write_frame(int fd, span bytes);
+/* Replaces *out. False at the end of the input too, with errno 0 if that came between frames. */
+bool file_read_frame(int fd, buf *out);
+
+/* A file in the folder that has no name, so that no crash leaves it behind. */
+int file_temporary(const char *folder);
+/* Makes the folder and those above it. */
+bool file_make_folders(const char *path, unsigned mode);
+/* Makes the names in a folder durable. */
+bool file_sync_folder(const char *folder);
+char *file_join(const char *folder, const char *name); /* The caller frees it. */

@@ -1,0 +1,24 @@
+#include "base/map.h"
+
+map_node *map_find(const map *m, uint64_t key)
+{
+    map_node *node;
+    HASH_FIND(hh, m->oldest, &key, sizeof key, node);
+    return node;
+}
+
+void map_add(map *m, map_node *node, uint64_t key)
+{
+    node->key = key;
+    HASH_ADD(hh, m->oldest, key, sizeof node->key, node);
+}
+
+void map_remove(map *m, map_node *node)
+{
+    HASH_DEL(m->oldest, node);
+}
+
+size_t map_count(const map *m)
+{
+    return HASH_COUNT(m->oldest);
+}

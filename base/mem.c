@@ -1,0 +1,29 @@
+#include "base/mem.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+void mem_exhausted(void)
+{
+    fputs("tiptoe: out of memory. Nothing stored is harmed: raise the limit (ulimit -v), or lower "
+          "--memory and --threads, and run the same command again\n",
+          stderr);
+    _exit(1);
+}
+
+void *mem_checked(void *pointer)
+{
+    if (!pointer)
+        mem_exhausted();
+    return pointer;
+}
+
+void *mem_zeroed(size_t size)
+{
+    return mem_checked(calloc(1, size ? size : 1));
+}
+
+void *mem_resize(void *pointer, size_t size)
+{
+    return mem_checked(realloc(pointer, size ? size : 1));
+}

@@ -1,0 +1,23 @@
+/* base/mem.h: allocation that does not fail.
+ *
+ * Out of memory ends the process with a message and exit code 1. That is safe because a crawl
+ * survives a kill at any moment, and it spares every caller an error path that no test would run. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <sys/param.h> /* MIN and MAX */
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define OWNER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+#define KIB ((size_t)1024)
+#define MIB (KIB * KIB)
+
+_Noreturn void mem_exhausted(void);
+
+/* Passes on what a library allocated, unless it is NULL. */
+void *mem_checked(void *pointer) __attribute__((returns_nonnull));
+
+void *mem_zeroed(size_t size) __attribute__((returns_nonnull));
+void *mem_resize(void *pointer, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,109 @@
+#include "storage/bodies.h"
+
+#include "base/wire.h"
+
+/* Eight pages, less LMDB's header. The last piece is written anew by each commit, so it is small. */
+#define PIECE_BYTES (32 * KIB - 16)
+/* One coding on top of another can be larger than what it holds. */
+#define STAGE_SLACK MIB
+
+bool body_record_decode(span bytes, body_record *out)
+{
+    wire in = {bytes, false};
+    out->offset = (uint64_t)wire_get_int(&in);
+    out->length = (uint64_t)wire_get_int(&in);
+    span_store(wire_get_span(&in), out->codings, sizeof out->codings);
+    out->as_served = wire_get(&in);
+    out->first_page = wire_get(&in);
+    return !in.bad;
+}
+
+bool body_record_get(txn *t, const sha256 *digest, body_record *out)
+{
+    span bytes;
+    return txn_get(t, TABLE_BODIES, sha256_span(digest), &bytes) && body_record_decode(bytes, out);
+}
+
+void body_record_put(txn *t, const sha256 *digest, const body_record *r)
+{
+    buf out = {0};
+    wire_put(&out, r->offset);
+    wire_put(&out, r->length);
+    wire_put_span(&out, span_of(r->codings));
+    wire_put(&out, r->as_served);
+    wire_put(&out, r->first_page);
+    txn_put(t, TABLE_BODIES, sha256_span(digest), buf_span(&out));
+    buf_free(&out);
+}
+
+void pack_open(pack_writer *w, txn *t)
+{
+    *w = (pack_writer){.piece = txn_last_number(t, TABLE_PACKS)};
+    span tail;
+    txn_get_numbered(t, TABLE_PACKS, w->piece, &tail);
+    if (tail.len < PIECE_BYTES)
+        buf_add(&w->tail, tail);
+    else
+        w->piece++;
+}
+
+uint64_t pack_append(pack_writer *w, txn *t, span bytes)
+{
+    uint64_t offset = w->piece * PIECE_BYTES + w->tail.len;
+    while (bytes.len) {
+        span part = span_first(bytes, PIECE_BYTES - w->tail.len);
+        buf_add(&w->tail, part);
+        bytes = span_after(bytes, part.len);
+        w->dirty = true;
+        if (w->tail.len == PIECE_BYTES) {
+            pack_flush(w, t);
+            w->piece++;
+            w->tail.len = 0;
+        }
+    }
+    return offset;
+}
+
+void pack_flush(pack_writer *w, txn *t)
+{
+    if (w->dirty)
+        txn_put_numbered(t, TABLE_PACKS, w->piece, buf_span(&w->tail));
+    w->dirty = false;
+}
+
+void pack_close(pack_writer *w)
+{
+    buf_free(&w->tail);
+}
+
+bool body_read_stored(txn *t, const body_record *r, buf *out)
+{
+    for (uint64_t at = r->offset, end = r->offset + r->length; at < end;) {
+        span piece;
+        txn_get_numbered(t, TABLE_PACKS, at / PIECE_BYTES, &piece);
+        piece = span_first(span_after(piece, at % PIECE_BYTES), end - at);
+        if (!piece.len)
+            return false;
+        buf_add(out, piece);
+        at += piece.len;
+    }
+    return true;
+}
+
+bool body_unpack(coder *c, span stored, const char *codings, const sha256 *digest, uint64_t size, buf *out)
+{
+    if (coder_decode(c, span_of(codings), stored, 2 * size + STAGE_SLACK, out) != DECODED)
+        return false;
+    sha256 found = sha256_of(buf_span(out));
+    return span_equal(sha256_span(&found), sha256_span(digest));
+}
+
+bool body_load(txn *t, coder *c, const sha256 *digest, uint64_t size, buf *out)
+{
+    body_record record;
+    buf stored = {0};
+    bool ok = body_record_get(t, digest, &record) && body_read_stored(t, &record, &stored) &&
+              body_unpack(c, buf_span(&stored), record.codings, digest, size, out);
+    buf_free(&stored);
+    return ok;
+}

@@ -1,0 +1,39 @@
+/* storage/bodies.h: each distinct body, once, compressed on its own.
+ *
+ * LMDB rounds a large value up to whole pages, so bodies are not values. They follow each other in
+ * one stream, which is cut into pieces that fill their pages exactly. */
+#pragma once
+
+#include "base/coding.h"
+#include "base/digest.h"
+#include "storage/txn.h"
+
+typedef struct {
+    uint64_t offset, length; /* In the stream. */
+    char codings[32];        /* Of the stored bytes, as in Content-Encoding. */
+    bool as_served;          /* Otherwise we did the compressing. */
+    uint64_t first_page;     /* The first fetch that gave it as a page, or 0. */
+} body_record;
+
+bool body_record_decode(span bytes, body_record *out);
+bool body_record_get(txn *t, const sha256 *digest, body_record *out);
+void body_record_put(txn *t, const sha256 *digest, const body_record *r);
+
+/* The end of the stream. It belongs to the writer, and must be flushed before a commit or a read. */
+typedef struct {
+    uint64_t piece;
+    buf tail;
+    bool dirty;
+} pack_writer;
+
+void pack_open(pack_writer *w, txn *t);
+uint64_t pack_append(pack_writer *w, txn *t, span bytes); /* Gives the offset. */
+void pack_flush(pack_writer *w, txn *t);
+void pack_close(pack_writer *w);
+
+/* Appends the stored bytes. False if some are missing. */
+bool body_read_stored(txn *t, const body_record *r, buf *out);
+/* Decodes stored bytes into *out, which it replaces. False unless they match the checksum. */
+bool body_unpack(coder *c, span stored, const char *codings, const sha256 *digest, uint64_t size, buf *out);
+/* All of the above in one. */
+bool body_load(txn *t, coder *c, const sha256 *digest, uint64_t size, buf *out);

@@ -1,0 +1,60 @@
+/* storage/fetches.h: the log of fetches. It is only ever appended to, and its numbers begin at 1. */
+#pragma once
+
+#include "base/digest.h"
+#include "storage/urls.h"
+
+/* What a fetch did to its page. The fetches that did something are the feed of changes, and their
+ * numbers its cursors. These numbers are stored. */
+typedef enum { CHANGE_NONE, CHANGE_NEW, CHANGE_TEXT, CHANGE_MARKUP, CHANGE_GONE } change;
+
+const char *change_name(change c);
+
+enum {
+    MARK_UNVERIFIED = 1 << 0, /* The server's certificate was not trusted. */
+    MARK_DROPPED = 1 << 1,    /* Its body was dropped to give space back. The checksum stays. */
+    MARK_ELSEWHERE = 1 << 2,  /* Another node, which `address` names, did the fetch and has the body. */
+};
+
+typedef struct {
+    span url;
+    uint32_t visit;
+    uint64_t previous; /* The same URL's fetch before this one, or 0. */
+    lead lead;
+
+    usec fetched_at, took; /* By the wall clock. */
+    failure failure;
+    span detail; /* Of the failure; or, with none, a remark such as that the links were cut. */
+    int status;  /* 0 if no reply came. */
+    span address, protocol;
+    span request, response; /* Header lines, less credentials. The response has its status line. */
+    span media_type;
+    span location; /* A redirect's target, as a finished URL. */
+
+    bool has_body;
+    sha256 sha256; /* Of the decoded body. */
+    uint64_t size; /* Decoded. */
+    uint64_t duplicate_of;
+    change change;
+    unsigned marks;
+    uint64_t text_hash; /* Of its text without the markup, or 0 until that is needed. */
+} fetch_record;
+
+/* A record carries a checksum of its own, so damage makes decoding fail. */
+void fetch_record_encode(const fetch_record *r, buf *out);
+bool fetch_record_decode(span bytes, fetch_record *out);
+
+/* False if it is missing or damaged, which does not fail the transaction. */
+bool fetch_record_get(txn *t, uint64_t number, fetch_record *out);
+/* The URL of the page that a lead came from, or an empty span. */
+span lead_source(txn *t, const lead *l);
+
+static inline bool fetch_keeps_body(const fetch_record *r)
+{
+    return r->has_body && !(r->marks & (MARK_DROPPED | MARK_ELSEWHERE));
+}
+
+static inline bool fetch_is_page(const fetch_record *r)
+{
+    return status_is_success(r->status) && r->has_body && !(r->lead.flags & (LEAD_SITEMAP | LEAD_ASSET));
+}

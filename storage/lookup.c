@@ -1,0 +1,41 @@
+#include "storage/lookup.h"
+
+bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
+                     lead *out)
+{
+    queue_entry queued;
+    skip_entry skipped;
+    fetch_record fetched;
+    if (r->state == URL_QUEUED) {
+        if (!host || r->origin >= host_origin_count(host) ||
+            !queue_entry_get(t, queue_key_make(url_key_host(key), r->origin, r->place), &queued))
+            return false;
+        origin_add_text(host, r->origin, text);
+        buf_add(text, queued.target);
+        *out = queued.lead;
+    } else if (r->state == URL_SKIPPED && skip_entry_get(t, r, &skipped)) {
+        buf_add(text, skipped.url);
+        *out = skipped.lead;
+    } else if (fetch_record_get(t, r->latest, &fetched)) {
+        buf_add(text, fetched.url);
+        *out = fetched.lead;
+    } else {
+        return false;
+    }
+    out->flags = r->flags;
+    out->depth = r->depth;
+    return true;
+}
+
+scan queue_scan(host_id host, uint32_t origin, uint64_t place)
+{
+    queue_key from = queue_key_make(host, origin, place);
+    return scan_from(TABLE_QUEUE, queue_key_span(&from), QUEUE_ORIGIN_PREFIX);
+}
+
+scan revisits_scan(host_id host)
+{
+    char prefix[sizeof host];
+    wire_set_fixed(prefix, host, sizeof prefix);
+    return scan_prefix(TABLE_REVISITS, (span){prefix, sizeof prefix});
+}

@@ -1,0 +1,15 @@
+/* storage/lookup.h: from a URL's record back to the URL, which lies wherever its state has put it. */
+#pragma once
+
+#include "storage/fetches.h"
+#include "storage/hosts.h"
+
+/* Appends the URL to *text. `host` is needed only for a queued URL. The lead borrows from the store. */
+bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
+                     lead *out);
+
+/* Walks one origin's queue from a place on. */
+scan queue_scan(host_id host, uint32_t origin, uint64_t place);
+
+/* Walks one host's revisits, the soonest first. */
+scan revisits_scan(host_id host);

@@ -1,0 +1,325 @@
+#include "storage/lmdb.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define DAMAGED "%s is damaged or cut short: restore it from a copy, or start anew with another --dir"
+/* The map only reserves addresses. */
+#define MAP_BYTES (MIB * MIB)
+#define MOST_READERS 1024
+#define RESERVE_BYTES (128 * MIB)
+
+#define TABLE_AS_NAME(id, name) name,
+static const char *const names[] = {TABLES(TABLE_AS_NAME)};
+
+const char *table_name(table t)
+{
+    return names[t];
+}
+
+const char *store_folder(const store *s)
+{
+    return s->folder;
+}
+
+static uint64_t size_of(const char *folder, const char *name)
+{
+    char *path = file_join(folder, name);
+    struct stat info;
+    uint64_t size = stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
+    free(path);
+    return size;
+}
+
+uint64_t store_file_size(const store *s)
+{
+    return size_of(s->folder, DATA_FILE);
+}
+
+bool store_exists(const char *folder)
+{
+    return size_of(folder, DATA_FILE) > 0;
+}
+
+static bool is_at_size_limit(const store *s)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && store_file_size(s) + MIB >= limit.rlim_cur;
+}
+
+bool store_fail(const store *s, int code, error *err)
+{
+    const char *again = "Nothing stored is harmed, and the same command carries on afterwards";
+    if (code == EFBIG || (code == EIO && is_at_size_limit(s)))
+        return FAIL(err, "%s has reached the limit on a file's size: raise it (ulimit -f). %s", s->folder,
+                    again);
+    if (code == ENOSPC || code == EDQUOT || code == EIO)
+        return FAIL(err, "cannot write to %s: the disk is full%s. Make room. %s", s->folder,
+                    code == EIO ? " or failing" : "", again);
+    if (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED || code == ENOMEM)
+        return FAIL(
+            err, "%s needs more memory or address space than this process may have: raise it (ulimit -v). %s",
+            s->folder, again);
+    if (code == EMFILE || code == ENFILE)
+        return FAIL(err, "cannot open %s: too few file descriptors. Raise the limit (ulimit -n)", s->folder);
+    if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH || code == MDB_INCOMPATIBLE)
+        return FAIL(err, "%s is not a tiptoe crawl, or the start of its " DATA_FILE " is damaged", s->folder);
+    if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_PANIC || code == MDB_NOTFOUND)
+        return FAIL(err, DAMAGED, s->folder);
+    return FAIL(err, "cannot use %s: %s", s->folder, mdb_strerror(code));
+}
+
+static int open_lock(const char *folder, int flags)
+{
+    char *path = file_join(folder, WRITER_LOCK);
+    int fd = open(path, flags | O_CLOEXEC, 0666);
+    free(path);
+    return fd;
+}
+
+bool store_is_busy(const char *folder)
+{
+    int fd = open_lock(folder, O_RDONLY);
+    if (fd < 0)
+        return false;
+    struct flock lock = {.l_type = F_WRLCK};
+    bool busy = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return busy;
+}
+
+static bool take_lock(store *s, error *err)
+{
+    s->lock_fd = open_lock(s->folder, O_RDWR | O_CREAT);
+    if (s->lock_fd < 0)
+        return store_fail(s, errno, err);
+    if (fcntl(s->lock_fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        return true;
+    if (errno != EAGAIN && errno != EACCES)
+        return store_fail(s, errno, err);
+    return FAIL(err, "another tiptoe is writing to %s. Wait for it, or use another --dir", s->folder);
+}
+
+/* A mistyped --dir must not scatter files over a folder that is in use for something else. */
+static bool make_folder(const store *s, error *err)
+{
+    DIR *folder = file_make_folders(s->folder, 0777) ? opendir(s->folder) : NULL;
+    if (!folder)
+        return FAIL(err, "cannot make the folder %s: %s", s->folder, strerror(errno));
+    bool foreign = false;
+    for (const struct dirent *entry; !foreign && (entry = readdir(folder));)
+        foreign = entry->d_name[0] != '.' && !span_among(span_of(entry->d_name), DATA_FILE
+                                                         " " WRITER_LOCK " " READERS_FILE " lost+found");
+    closedir(folder);
+    return !foreign ||
+           FAIL(err, "%s holds other files and no crawl. Give --dir a new or empty folder", s->folder);
+}
+
+static size_t map_size(const store *s)
+{
+    struct statvfs disk;
+    size_t size = MAP_BYTES;
+    if (statvfs(s->folder, &disk) == 0)
+        size = MIN(MAX(size, disk.f_blocks * disk.f_frsize), 16 * MAP_BYTES);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        size = MIN(size, MAX(limit.rlim_cur / 4, store_file_size(s) + limit.rlim_cur / 16));
+    return size / MIB * MIB;
+}
+
+static void on_damage(MDB_env *env, const char *message)
+{
+    (void)message;
+    const store *s = mdb_env_get_userctx(env);
+    fprintf(stderr, "tiptoe: " DAMAGED "\n", s->folder);
+    _exit(1);
+}
+
+/* Reading a page that the file lacks, or that the disk cannot give, raises this. */
+static void on_bus_error(int signal_number)
+{
+    (void)signal_number;
+    static const char message[] =
+        "tiptoe: the crawl's " DATA_FILE " is damaged or cut short, or its disk is full or failing\n";
+    _exit(write(STDERR_FILENO, message, sizeof message - 1) ? 1 : 2);
+}
+
+static int open_with(store *s, size_t size, unsigned flags)
+{
+    mdb_env_close(s->env);
+    s->env = NULL;
+    int code = mdb_env_create(&s->env);
+    if (code)
+        return code;
+    mdb_env_set_userctx(s->env, s);
+    mdb_env_set_assert(s->env, on_damage);
+    mdb_env_set_maxdbs(s->env, TABLE_COUNT);
+    mdb_env_set_maxreaders(s->env, MOST_READERS);
+    mdb_env_set_mapsize(s->env, size);
+    return mdb_env_open(s->env, s->folder, flags | MDB_NOTLS, 0666);
+}
+
+static int open_environment(store *s, store_mode mode)
+{
+    unsigned flags = mode == STORE_READ ? MDB_RDONLY : 0;
+    size_t size = map_size(s);
+    int code = open_with(s, size, flags);
+    /* Debuggers, and some kernels, allow fewer addresses than any limit says. */
+    while ((code == ENOMEM || code == EINVAL) && (size /= 4) >= 16 * MIB)
+        code = open_with(s, size, flags);
+    /* One who may read but not write cannot enter the table of readers, which only a writer consults. */
+    if (code == EACCES && mode == STORE_READ && !store_is_busy(s->folder))
+        code = open_with(s, size, flags | MDB_NOLOCK);
+    return code;
+}
+
+/* LMDB leaves its last pages unwritten if they were freed at once. Any other missing page is lost data. */
+static bool is_cut_short(const store *s, MDB_txn *txn, const MDB_envinfo *info)
+{
+    MDB_stat stat;
+    mdb_env_stat(s->env, &stat);
+    size_t pages = store_file_size(s) / stat.ms_psize,
+           missing = info->me_last_pgno + 1 - MIN(pages, info->me_last_pgno + 1);
+    MDB_cursor *cursor;
+    if (!missing || mdb_cursor_open(txn, 0, &cursor))
+        return missing;
+    for (MDB_val key, list; mdb_cursor_get(cursor, &key, &list, MDB_NEXT) == 0;) {
+        size_t count, page;
+        memcpy(&count, list.mv_data, sizeof count);
+        for (size_t i = 1; i <= count && (i + 1) * sizeof page <= list.mv_size; i++) {
+            memcpy(&page, (const char *)list.mv_data + i * sizeof page, sizeof page);
+            missing -= page >= pages && missing;
+        }
+    }
+    mdb_cursor_close(cursor);
+    return missing;
+}
+
+static int create_tables(store *s, MDB_txn *txn)
+{
+    int code = 0;
+    for (table t = 0; t < TABLE_COUNT && !code; t++)
+        code = mdb_dbi_open(txn, names[t], MDB_CREATE, &s->tables[t]);
+    char version[16];
+    MDB_val key = {6, "format"},
+            value = {(size_t)snprintf(version, sizeof version, "%d", FORMAT_VERSION), version};
+    return code ? code : mdb_put(txn, s->tables[TABLE_META], &key, &value, 0);
+}
+
+static bool open_tables(store *s, MDB_txn *txn, error *err)
+{
+    MDB_val key = {6, "format"}, value;
+    uint64_t version;
+    int code = mdb_dbi_open(txn, names[TABLE_META], 0, &s->tables[TABLE_META]);
+    if (!code)
+        code = mdb_get(txn, s->tables[TABLE_META], &key, &value);
+    if (code || !span_to_number((span){value.mv_data, value.mv_size}, &version))
+        return store_fail(s, code && code != MDB_NOTFOUND ? code : MDB_INVALID, err);
+    if (version > FORMAT_VERSION)
+        return FAIL(err, "%s has format %llu, from a newer tiptoe; this one reads format %d. Upgrade tiptoe",
+                    s->folder, (unsigned long long)version, FORMAT_VERSION);
+    for (table t = 0; t < TABLE_COUNT && !code; t++)
+        code = mdb_dbi_open(txn, names[t], 0, &s->tables[t]);
+    return !code || store_fail(s, code, err);
+}
+
+static bool fail_for_no_crawl(const store *s, error *err)
+{
+    return FAIL(err,
+                "there is no crawl in %s. Name its folder with --dir, or start one with: tiptoe crawl URL",
+                s->folder);
+}
+
+static bool prepare_tables(store *s, store_mode mode, error *err)
+{
+    MDB_envinfo info;
+    mdb_env_info(s->env, &info);
+    bool is_new = info.me_last_txnid == 0;
+    if (is_new && mode != STORE_CREATE)
+        return fail_for_no_crawl(s, err);
+    MDB_txn *txn;
+    int code = mdb_txn_begin(s->env, NULL, is_new ? 0 : MDB_RDONLY, &txn);
+    if (code)
+        return store_fail(s, code, err);
+    bool ok;
+    if (is_new)
+        ok = !(code = create_tables(s, txn)) || store_fail(s, code, err);
+    else if (mdb_txn_id(txn) == info.me_last_txnid && is_cut_short(s, txn, &info))
+        ok = store_fail(s, MDB_CORRUPTED, err);
+    else
+        ok = open_tables(s, txn, err);
+    if (!ok) {
+        mdb_txn_abort(txn);
+        return false;
+    }
+    code = mdb_txn_commit(txn);
+    if (!code && is_new && !file_sync_folder(s->folder))
+        code = errno;
+    return !code || store_fail(s, code, err);
+}
+
+static bool prepare_folder(store *s, store_mode mode, error *err)
+{
+    if (!store_exists(s->folder)) {
+        if (access(s->folder, X_OK) != 0 && errno == EACCES)
+            return store_fail(s, errno, err);
+        if (mode != STORE_CREATE)
+            return fail_for_no_crawl(s, err);
+        if (!make_folder(s, err))
+            return false;
+    }
+    return mode == STORE_READ || take_lock(s, err);
+}
+
+store *store_open(const char *folder, store_mode mode, error *err)
+{
+    store *s = mem_zeroed(sizeof *s);
+    *s = (store){.folder = span_copy(span_of(folder)), .lock_fd = -1};
+    signal(SIGBUS, on_bus_error);
+    if (prepare_folder(s, mode, err)) {
+        int lock = lock_folder(folder, LOCK_SH), code = open_environment(s, mode);
+        s->readers_id = readers_file_id(folder);
+        close(lock);
+        if (code ? store_fail(s, code, err) : prepare_tables(s, mode, err))
+            return s;
+    }
+    store_close(s);
+    return NULL;
+}
+
+void store_close(store *s)
+{
+    if (!s)
+        return;
+    mdb_env_close(s->env);
+    if (s->lock_fd >= 0)
+        close(s->lock_fd);
+    free(s->folder);
+    free(s);
+}
+
+void store_clear_dead_readers(store *s)
+{
+    mdb_reader_check(s->env, NULL);
+}
+
+bool store_has_room(const store *s, error *err)
+{
+    struct statvfs disk;
+    if (statvfs(s->folder, &disk) != 0 || !disk.f_blocks)
+        return true;
+    uint64_t left = disk.f_bavail * disk.f_frsize,
+             reserve = MIN(RESERVE_BYTES, disk.f_blocks * disk.f_frsize / 20);
+    return left >= reserve || store_fail(s, ENOSPC, err);
+}

@@ -1,0 +1,33 @@
+/* url/url.h: http and https URLs, parsed as the WHATWG URL Standard says.
+ * A finished URL is ASCII, and has neither userinfo nor a fragment. */
+#pragma once
+
+#include "base/charset.h"
+
+#define URL_MOST_BYTES 8192
+
+/* The parts of a finished URL. All borrow from its text. */
+typedef struct {
+    span text;
+    span origin; /* https://example.com:8443 */
+    span host;   /* IPv6 stands in brackets. */
+    span target; /* The path and the query. */
+    span path;
+    span query; /* With its "?", or empty. */
+    uint16_t port;
+    bool https;
+} url;
+
+typedef enum { URL_OK, URL_OTHER_SCHEME, URL_INVALID } url_result;
+
+/* Resolves UTF-8 input against a base, which may be NULL and must not borrow from *out. Appends the
+ * finished URL to *out, or nothing. The query is encoded in `encoding`; NULL means UTF-8. */
+url_result url_parse(span input, const url *base, const charset *encoding, buf *out);
+
+/* Splits text that url_parse made. False if it cannot be such text. */
+bool url_view(span text, url *out);
+
+/* Parses what a user typed, where the scheme may be left out. *guessed then says that https was assumed. */
+url_result url_parse_typed(span input, buf *out, bool *guessed);
+
+void url_percent_decode(span text, buf *out);
