@@ -1,0 +1,16 @@
+/* dedup/bloom.h: a Bloom filter of URL keys. It says "surely new" or "perhaps seen".
+ * A key's bits lie in one cache line, so a question costs one miss. */
+#pragma once
+
+#include "base/ids.h"
+
+typedef struct bloom bloom;
+
+/* Sized for about 1% false positives at `capacity` keys, but never past `most_bytes`. */
+bloom *bloom_new(uint64_t capacity, size_t most_bytes);
+void bloom_free(bloom *b); /* Accepts NULL. */
+
+void bloom_add(bloom *b, const url_key *key);
+bool bloom_may_hold(const bloom *b, const url_key *key);
+/* Whether it holds more keys than it was made for, and a new one could be larger. */
+bool bloom_is_outgrown(const bloom *b);

@@ -1,0 +1,46 @@
+#include "dedup/recent.h"
+
+#include "base/digest.h"
+#include "base/mem.h"
+
+#define WAYS 4
+#define DEPTH_MASK UINT64_C(0xff)
+
+/* An entry is 56 bits of the hash and 8 of the depth. A second hash picks the set, so two URLs are
+ * confused only if about 70 bits agree, under a seed that no site knows. */
+struct recent {
+    uint64_t seed, set_count;
+    uint64_t entries[];
+};
+
+recent *recent_new(size_t bytes)
+{
+    size_t sets = MAX(bytes / (WAYS * sizeof(uint64_t)), 1);
+    recent *r = mem_zeroed(sizeof *r + sets * WAYS * sizeof(uint64_t));
+    r->seed = random_number();
+    r->set_count = sets;
+    return r;
+}
+
+void recent_free(recent *r)
+{
+    free(r);
+}
+
+bool recent_check(recent *r, span url_text, unsigned flags, uint64_t depth)
+{
+    if (depth > DEPTH_MASK)
+        return false;
+    wide_hash hash = wide_hash_of(url_text, r->seed + flags);
+    uint64_t *set = r->entries + ((hash.high >> 32) * r->set_count >> 32) * WAYS,
+             mark = hash.low & ~DEPTH_MASK;
+    size_t way = 0;
+    while (way < WAYS - 1 && (set[way] & ~DEPTH_MASK) != mark)
+        way++;
+    bool known = (set[way] & ~DEPTH_MASK) == mark && (set[way] & DEPTH_MASK) <= depth;
+    uint64_t entry = known ? set[way] : mark | depth;
+    for (; way; way--)
+        set[way] = set[way - 1];
+    set[0] = entry;
+    return known;
+}

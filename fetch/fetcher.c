@@ -1,0 +1,160 @@
+#include "fetch/seat.h"
+
+/* libcurl walks all of a multi handle's transfers and connections, again and again. So seats are
+ * dealt into lanes, each a small multi handle of its own. */
+#define SEATS_IN_LANE 32
+
+typedef struct {
+    fetcher *fetcher;
+    CURLM *multi;
+    uv_timer_t timer;
+} lane;
+
+struct fetcher {
+    uv_loop_t *loop;
+    seat_commons commons;
+    buf lanes, seats; /* Of pointers, by number. */
+};
+
+void fetch_setup(void)
+{
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        mem_exhausted();
+}
+
+static void report_finished(lane *l)
+{
+    const fetch_listener *listener = &l->fetcher->commons.listener;
+    int left;
+    for (const CURLMsg *message; (message = curl_multi_info_read(l->multi, &left));) {
+        char *private;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+        seat *s = (seat *)(void *)private;
+        seat_conclude(s, message->data.result);
+        curl_multi_remove_handle(l->multi, s->easy);
+        /* The listener may put the seat to use again. */
+        fetch_reply reply = s->reply;
+        void *tag = s->request.tag;
+        s->reply = (fetch_reply){0};
+        s->request.tag = NULL;
+        listener->done(listener->context, tag, &reply);
+        buf_free(&reply.headers);
+        buf_free(&reply.body);
+    }
+}
+
+static void act(lane *l, curl_socket_t fd, int events)
+{
+    int running;
+    curl_multi_socket_action(l->multi, fd, events, &running);
+    report_finished(l);
+}
+
+static void on_socket_ready(void *context, int fd, int events)
+{
+    act(context, fd,
+        (events & UV_READABLE ? CURL_CSELECT_IN : 0) | (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    act(timer->data, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int on_socket_wanted(CURL *easy, curl_socket_t fd, int what, void *context, void *socket_context)
+{
+    (void)easy, (void)socket_context;
+    lane *l = context;
+    seat_commons *commons = &l->fetcher->commons;
+    int events = what == CURL_POLL_REMOVE
+                     ? 0
+                     : (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
+    /* We are told when our own sockets close. Any other may be closed right after this. */
+    if (what == CURL_POLL_REMOVE && !*buf_pointer_at(&commons->owners, (size_t)fd))
+        watches_forget(commons->sockets, fd);
+    else
+        watches_want(commons->sockets, fd, events, l);
+    return 0;
+}
+
+static int on_timer_wanted(CURLM *multi, long milliseconds, void *context)
+{
+    (void)multi;
+    lane *l = context;
+    if (milliseconds < 0) {
+        uv_timer_stop(&l->timer);
+        return 0;
+    }
+    /* libcurl does not ask again for a timer that fires early, and the loop's clock may be stale. */
+    if (milliseconds)
+        uv_update_time(l->timer.loop);
+    uv_timer_start(&l->timer, on_timer, milliseconds ? (uint64_t)milliseconds + 2 : 0, 0);
+    return 0;
+}
+
+static lane *lane_new(fetcher *f)
+{
+    lane *l = mem_zeroed(sizeof *l);
+    *l = (lane){.fetcher = f, .multi = mem_checked(curl_multi_init())};
+    uv_timer_init(f->loop, &l->timer);
+    l->timer.data = l;
+    curl_multi_setopt(l->multi, CURLMOPT_SOCKETFUNCTION, on_socket_wanted);
+    curl_multi_setopt(l->multi, CURLMOPT_SOCKETDATA, l);
+    curl_multi_setopt(l->multi, CURLMOPT_TIMERFUNCTION, on_timer_wanted);
+    curl_multi_setopt(l->multi, CURLMOPT_TIMERDATA, l);
+    /* Room for a second origin, and for the dead connections of hosts that have left. */
+    curl_multi_setopt(l->multi, CURLMOPT_MAXCONNECTS, 2L * SEATS_IN_LANE);
+    return l;
+}
+
+fetcher *fetcher_new(uv_loop_t *loop, const fetch_config *config, const fetch_listener *listener)
+{
+    fetcher *f = mem_zeroed(sizeof *f);
+    *f = (fetcher){.loop = loop, .commons = {*config, *listener, watches_new(loop, on_socket_ready)}};
+    seat_commons_open(&f->commons);
+    return f;
+}
+
+void fetcher_start(fetcher *f, const fetch_request *request)
+{
+    void **in_lane = buf_pointer_at(&f->lanes, request->seat / SEATS_IN_LANE),
+         **in_seat = buf_pointer_at(&f->seats, request->seat);
+    if (!*in_lane)
+        *in_lane = lane_new(f);
+    if (!*in_seat)
+        *in_seat = seat_new(&f->commons);
+    seat *s = *in_seat;
+    seat_prepare(s, request);
+    if (curl_multi_add_handle(((lane *)*in_lane)->multi, s->easy) != CURLM_OK)
+        mem_exhausted();
+}
+
+static void on_lane_closed(uv_handle_t *timer)
+{
+    free(timer->data);
+}
+
+void fetcher_close(fetcher *f, void (*drop)(void *tag))
+{
+    for (size_t i = 0; i < BUF_COUNT(f->seats, void *); i++) {
+        const seat *s = *buf_pointer_at(&f->seats, i);
+        if (s && s->request.tag) {
+            curl_multi_remove_handle(((lane *)*buf_pointer_at(&f->lanes, i / SEATS_IN_LANE))->multi, s->easy);
+            drop(s->request.tag);
+        }
+    }
+    BUF_EACH (f->lanes, lane *, l) {
+        if (*l) {
+            curl_multi_cleanup((*l)->multi);
+            uv_close((uv_handle_t *)&(*l)->timer, on_lane_closed);
+        }
+    }
+    BUF_EACH (f->seats, seat *, s)
+        if (*s)
+            seat_free(*s);
+    watches_free(f->commons.sockets);
+    seat_commons_close(&f->commons);
+    buf_free(&f->lanes);
+    buf_free(&f->seats);
+    free(f);
+}

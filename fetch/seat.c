@@ -1,0 +1,448 @@
+#include "fetch/seat.h"
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "url/host.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define CONNECT_TIMEOUT (10 * SECOND)
+#define MOST_HEADER_BYTES (256 * KIB)
+#define MOST_COOKIE_BYTES (16 * KIB)
+#define UNSPILLED_BYTES (32 * KIB) /* A body this small is never worth a file. */
+#define PATIENT_BYTES_A_SECOND 1024L
+#define READ_BYTES (64L * 1024)
+
+static void fail_with(seat *s, failure f)
+{
+    if (!s->reply.failure)
+        s->reply.failure = f;
+}
+
+/* Through a proxy the socket goes to the proxy, so what is judged is every address of the name. */
+static bool all_are_public(const address_list *list)
+{
+    for (unsigned i = 0; i < list->count; i++)
+        if (!address_is_public(&list->items[i]))
+            return false;
+    return true;
+}
+
+/* This sees each real destination, so no DNS answer and no spelling of an address gets past it. */
+static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *to)
+{
+    (void)purpose;
+    seat *s = context;
+    ip_address address;
+    /* libcurl sends again by itself when a connection dies before the reply, which would break the pause. */
+    s->tried_again |= s->reply.sent;
+    if (s->tried_again || !address_from_socket(&to->addr, &address))
+        return CURL_SOCKET_BAD;
+    if (!s->request.allow_private &&
+        !(s->proxy ? all_are_public(&s->request.addresses) : address_is_public(&address))) {
+        s->refused_private = true;
+        return CURL_SOCKET_BAD;
+    }
+    int fd = socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+    if (fd < 0) {
+        if (errno != EAFNOSUPPORT)
+            fail_with(s, FAILURE_RESOURCES);
+        return CURL_SOCKET_BAD;
+    }
+    s->connected_anew = true;
+    s->socket = fd;
+    *buf_pointer_at(&s->commons->owners, (size_t)fd) = s;
+    return fd;
+}
+
+static int on_close_socket(void *context, curl_socket_t fd)
+{
+    seat_commons *commons = context;
+    void **place = buf_pointer_at(&commons->owners, (size_t)fd);
+    seat *owner = *place;
+    if (owner && owner->socket == fd)
+        owner->socket = -1;
+    *place = NULL;
+    watches_forget(commons->sockets, fd);
+    return close(fd);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the types. */
+static int on_sending(void *context, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)local, (void)peer_port, (void)local_port;
+    seat *s = context;
+    s->tried_again |= s->reply.sent;
+    if (s->tried_again)
+        return CURL_PREREQFUNC_ABORT;
+    if (s->proxy || !address_parse(span_of(peer), &s->reply.address))
+        s->reply.address = s->request.addresses.items[0];
+    /* A connection to a proxy is kept from host to host, so no socket may have been opened for this. */
+    if (!s->request.allow_private &&
+        !(s->proxy ? all_are_public(&s->request.addresses) : address_is_public(&s->reply.address))) {
+        fail_with(s, FAILURE_PRIVATE);
+        return CURL_PREREQFUNC_ABORT;
+    }
+    const fetch_listener *listener = &s->commons->listener;
+    if (!listener->sending(listener->context, s->request.tag, &s->reply.address)) {
+        fail_with(s, FAILURE_WITHDRAWN);
+        return CURL_PREREQFUNC_ABORT;
+    }
+    s->reply.sent = true;
+    s->sent_at = clock_steady();
+    return CURL_PREREQFUNC_OK;
+}
+
+static bool end_headers(seat *s)
+{
+    long status = 0;
+    curl_easy_getinfo(s->easy, CURLINFO_RESPONSE_CODE, &status);
+    if (status < 200) {
+        s->reply.headers.len = 0;
+        return true;
+    }
+    if (status == 407 && s->proxy) {
+        fail_with(s, FAILURE_PROXY);
+        s->reply.detail = "it wants credentials (407)";
+        return false;
+    }
+    s->headers_done = true;
+    s->reply.status = (int)status;
+    s->reply.latency = clock_steady() - s->sent_at;
+    const fetch_listener *listener = &s->commons->listener;
+    s->reply.unwanted =
+        !listener->wants(listener->context, s->request.tag, s->reply.status, buf_span(&s->reply.headers));
+    return !s->reply.unwanted;
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *context)
+{
+    seat *s = context;
+    span line = {bytes, size * count};
+    if ((s->header_bytes += line.len) > MOST_HEADER_BYTES) {
+        fail_with(s, FAILURE_TOO_LARGE);
+        s->reply.detail = "its headers are larger than 256 KiB";
+        return 0;
+    }
+    if (s->headers_done) /* A trailer. */
+        return line.len;
+    if (!span_trim(line).len)
+        return end_headers(s) ? line.len : 0;
+    buf *headers = &s->reply.headers;
+    if (span_begins(line, "set-cookie")) {
+        s->cookie_bytes += line.len;
+        /* The server may hand the user's session back, renewed. That a cookie was set still matters. */
+        line = s->has_secrets ? SPAN("Set-Cookie: (not kept)\r\n") : line;
+    }
+    buf_room(headers, MAX(line.len, headers->cap ? 0 : 512));
+    if (is_space(line.ptr[0])) /* It goes on from the line before. */
+        headers->len = span_trim(buf_span(headers)).len;
+    buf_add(headers, line);
+    return size * count;
+}
+
+static bool keep_body(seat *s, span bytes)
+{
+    seat_commons *commons = s->commons;
+    if (s->spill < 0 &&
+        (s->body_bytes <= UNSPILLED_BYTES || commons->body_bytes < commons->config.body_memory)) {
+        buf_add(&s->reply.body, bytes);
+        commons->body_bytes += bytes.len;
+        return true;
+    }
+    if (s->spill < 0)
+        s->spill = file_temporary(commons->config.spill_folder);
+    return s->spill >= 0 && file_write(s->spill, bytes);
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *context)
+{
+    seat *s = context;
+    span piece = {bytes, size * count};
+    curl_off_t declared = 0;
+    if (!s->body_bytes)
+        curl_easy_getinfo(s->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared);
+    if (declared > 0)
+        buf_room(&s->reply.body, MIN((size_t)declared, 128 * KIB));
+    s->body_bytes += piece.len;
+    if (s->body_bytes > s->request.most_bytes ||
+        (declared > (curl_off_t)s->request.most_bytes && !s->request.takes_part))
+        fail_with(s, FAILURE_TOO_LARGE);
+    else if (!keep_body(s, piece))
+        fail_with(s, FAILURE_RESOURCES);
+    else
+        return piece.len;
+    return 0;
+}
+
+void seat_commons_open(seat_commons *commons)
+{
+    buf_printf(&commons->header_text,
+               "User-Agent: %s\r\nAccept: */*\r\nAccept-Encoding: gzip, br, zstd, deflate\r\n",
+               commons->config.settings->agent);
+    commons->header_list = add_header_lines(NULL, buf_span(&commons->header_text));
+}
+
+void seat_commons_close(seat_commons *commons)
+{
+    curl_slist_free_all(commons->header_list);
+    buf_free(&commons->header_text);
+    buf_free(&commons->owners);
+}
+
+seat *seat_new(seat_commons *commons)
+{
+    seat *s = mem_zeroed(sizeof *s);
+    *s = (seat){.commons = commons, .socket = -1, .spill = -1};
+    return s;
+}
+
+static void drop_handle(seat *s)
+{
+    curl_easy_cleanup(s->easy);
+    curl_share_cleanup(s->names);
+    curl_slist_free_all(s->pin);
+    curl_slist_free_all(s->own_headers);
+    s->pin = s->own_headers = NULL;
+    s->proxy = NULL;
+    s->pin_hash = s->cookie_bytes = 0;
+    s->needs_http1 = s->accepts_bad_certificate = false;
+}
+
+void seat_free(seat *s)
+{
+    drop_handle(s);
+    if (s->spill >= 0)
+        close(s->spill);
+    buf_free(&s->reply.headers);
+    buf_free(&s->reply.body);
+    free(s);
+}
+
+static void set_callbacks(seat *s)
+{
+    CURL *easy = s->easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, s);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, s->message);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, s);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, on_close_socket);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, s->commons);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, s);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, s);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, s);
+}
+
+static void renew_handle(seat *s, span host)
+{
+    /* libcurl cannot be told to close one idle connection, but it reaps one that is dead. Left
+     * alive, it would push the connection of a host that is still at work out of the cache. */
+    if (s->socket >= 0)
+        shutdown(s->socket, SHUT_RDWR);
+    s->socket = -1;
+    drop_handle(s);
+    CURL *easy = s->easy = mem_checked(curl_easy_init());
+    /* A name cache of its own: in the multi's, pins would pile up and be walked after every reply. */
+    s->names = mem_checked(curl_share_init());
+    curl_share_setopt(s->names, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS);
+    curl_easy_setopt(easy, CURLOPT_SHARE, s->names);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, s->commons->header_list);
+    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, READ_BYTES);
+    /* A kept connection ignores a new pin, so its age bounds how long an old address stays in use. */
+    curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, 600L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
+                     (long)(MIN(CONNECT_TIMEOUT, s->commons->config.settings->timeout) / MILLISECOND));
+    trust_apply(s->commons->config.trust, easy);
+    set_callbacks(s);
+    s->has_secrets = access_give_cookies(s->commons->config.access, host, easy);
+}
+
+static void pin_addresses(seat *s, const url *u, const address_list *addresses)
+{
+    uint64_t hash = hash_of((span){(const char *)addresses->items, addresses->count * sizeof(ip_address)},
+                            hash_of(u->origin, 0));
+    if (hash == s->pin_hash || host_is_address(u->host))
+        return;
+    buf text = {0};
+    buf_printf(&text, "%.*s:%u:", SPAN_ARG(u->host), u->port);
+    for (const ip_address *a = addresses->items; a < addresses->items + addresses->count; a++)
+        buf_printf(&text, address_is_v4(a) ? "%s," : "[%s],", address_format(a).text);
+    text.len--;
+    curl_slist_free_all(s->pin);
+    s->pin = mem_checked(curl_slist_append(NULL, buf_text(&text)));
+    s->pin_hash = hash;
+    curl_easy_setopt(s->easy, CURLOPT_RESOLVE, s->pin);
+    buf_free(&text);
+}
+
+/* Most requests have only the headers that all share, and then nothing is set or allocated. */
+static void set_headers(seat *s, const fetch_request *request)
+{
+    const settings *all = s->commons->config.settings;
+    login secrets = request->may_log_in && all->hosts
+                        ? settings_for_host(all, host_site(request->url.host)).login
+                        : (login){0};
+    bool has_own = login_is_set(&secrets) || request->conditions.len;
+    if (!has_own && !s->own_headers)
+        return;
+    curl_slist_free_all(s->own_headers);
+    s->own_headers = has_own ? add_header_lines(add_header_lines(NULL, buf_span(&s->commons->header_text)),
+                                                request->conditions)
+                             : NULL;
+    s->own_headers = access_log_in(&secrets, s->easy, s->own_headers);
+    s->has_secrets |= login_is_set(&secrets);
+    curl_easy_setopt(s->easy, CURLOPT_HTTPHEADER, has_own ? s->own_headers : s->commons->header_list);
+}
+
+static void set_proxy(seat *s, const url *u)
+{
+    const char *proxy = access_proxy_for(s->commons->config.access, u->https, u->host);
+    if (proxy != s->proxy)
+        curl_easy_setopt(s->easy, CURLOPT_PROXY, proxy ? proxy : "");
+    s->proxy = proxy;
+}
+
+void seat_prepare(seat *s, const fetch_request *request)
+{
+    if (!s->easy || s->tenant != request->tenant)
+        renew_handle(s, request->url.host);
+    set_headers(s, request);
+    set_proxy(s, &request->url);
+    s->tenant = request->tenant;
+    s->request = *request;
+    s->reply =
+        (fetch_reply){.detail = "", .protocol = "", .request_headers = buf_span(&s->commons->header_text)};
+    s->header_bytes = s->body_bytes = 0;
+    s->headers_done = s->connected_anew = s->refused_private = s->tried_again = false;
+    s->message[0] = '\0';
+    s->started = clock_steady();
+
+    usec timeout = s->commons->config.settings->timeout;
+    pin_addresses(s, &request->url, &request->addresses);
+    curl_easy_setopt(s->easy, CURLOPT_URL, request->url.text.ptr);
+    curl_easy_setopt(s->easy, CURLOPT_FORBID_REUSE, (long)!request->keep_connection);
+    curl_easy_setopt(s->easy, CURLOPT_TIMEOUT_MS, request->patient ? 0L : (long)(timeout / MILLISECOND));
+    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_LIMIT, request->patient ? PATIENT_BYTES_A_SECOND : 0L);
+    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_TIME, request->patient ? (long)(timeout / SECOND + 1) : 0L);
+}
+
+/* A host is verified first, so that only the records that deserve it are marked. */
+static bool forgive_certificate(seat *s)
+{
+    if (!s->commons->config.settings->accept_bad_certs || s->accepts_bad_certificate)
+        return false;
+    s->accepts_bad_certificate = true;
+    curl_easy_setopt(s->easy, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(s->easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    return true;
+}
+
+/* The proxy was reached. Unless it wants credentials, it is the site that it could not reach. */
+static failure proxy_refusal(seat *s)
+{
+    long status = 0, socks = 0;
+    curl_easy_getinfo(s->easy, CURLINFO_HTTP_CONNECTCODE, &status);
+    curl_easy_getinfo(s->easy, CURLINFO_PROXY_ERROR, &socks);
+    return status == 407 || socks == CURLPX_USER_REJECTED || socks == CURLPX_NO_AUTH ? FAILURE_PROXY
+                                                                                     : FAILURE_REFUSED;
+}
+
+static failure failure_before_sending(seat *s, CURLcode result)
+{
+    long cause = 0;
+    curl_off_t connected = 0;
+    curl_easy_getinfo(s->easy, CURLINFO_OS_ERRNO, &cause);
+    curl_easy_getinfo(s->easy, CURLINFO_CONNECT_TIME_T, &connected);
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        return forgive_certificate(s) ? FAILURE_WITHDRAWN : FAILURE_CERTIFICATE;
+    if (s->refused_private && !s->connected_anew)
+        return FAILURE_PRIVATE;
+    if (s->proxy && result != CURLE_SSL_CONNECT_ERROR)
+        return connected || result == CURLE_RECV_ERROR || result == CURLE_PROXY ? proxy_refusal(s)
+                                                                                : FAILURE_PROXY;
+    if (result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_URL_MALFORMAT)
+        return FAILURE_NO_ADDRESS;
+    if (result == CURLE_COULDNT_CONNECT)
+        return cause == ECONNREFUSED ? FAILURE_REFUSED : FAILURE_UNREACHABLE;
+    if (result == CURLE_OPERATION_TIMEDOUT && !connected)
+        return FAILURE_UNREACHABLE;
+    return s->request.url.https ? FAILURE_TLS : FAILURE_REFUSED;
+}
+
+static failure failure_of(seat *s, CURLcode result)
+{
+    if (s->tried_again || result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM) {
+        /* A kept connection may simply have timed out. On a new one, it is HTTP/2 that the server cannot do.
+         */
+        if (s->connected_anew && !s->needs_http1)
+            curl_easy_setopt(s->easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+        s->needs_http1 |= s->connected_anew;
+        return s->tried_again && !s->connected_anew ? FAILURE_CLOSED : FAILURE_BROKEN;
+    }
+    if (result == CURLE_OK)
+        return s->headers_done ? FAILURE_NONE : FAILURE_BROKEN;
+    if (!s->reply.sent)
+        return failure_before_sending(s, result);
+    return result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_BROKEN;
+}
+
+static void bound_cookies(seat *s)
+{
+    if (s->cookie_bytes < 2 * MOST_COOKIE_BYTES)
+        return;
+    struct curl_slist *jar = NULL;
+    curl_easy_getinfo(s->easy, CURLINFO_COOKIELIST, &jar);
+    s->cookie_bytes = 0;
+    for (const struct curl_slist *cookie = jar; cookie; cookie = cookie->next)
+        s->cookie_bytes += strlen(cookie->data);
+    curl_slist_free_all(jar);
+    if (s->cookie_bytes > MOST_COOKIE_BYTES) {
+        curl_easy_setopt(s->easy, CURLOPT_COOKIELIST, "ALL");
+        access_give_cookies(s->commons->config.access, s->request.url.host, s->easy);
+        s->cookie_bytes = 0;
+    }
+}
+
+static void collect_spill(seat *s)
+{
+    if (s->spill < 0)
+        return;
+    if (!s->reply.failure &&
+        (lseek(s->spill, 0, SEEK_SET) < 0 || !file_read(s->spill, s->body_bytes, &s->reply.body)))
+        fail_with(s, FAILURE_RESOURCES);
+    close(s->spill);
+    s->spill = -1;
+}
+
+void seat_conclude(seat *s, CURLcode result)
+{
+    fetch_reply *reply = &s->reply;
+    if (result == CURLE_OK && reply->failure == FAILURE_RESOURCES) /* Another address served. */
+        reply->failure = FAILURE_NONE;
+    if (!reply->failure && !reply->unwanted && (reply->failure = failure_of(s, result)) &&
+        reply->failure != FAILURE_PRIVATE)
+        reply->detail = s->message;
+    long version = 0;
+    curl_easy_getinfo(s->easy, CURLINFO_HTTP_VERSION, &version);
+    if (reply->status)
+        reply->protocol = version == CURL_HTTP_VERSION_2_0   ? "h2"
+                          : version == CURL_HTTP_VERSION_1_0 ? "http/1.0"
+                                                             : "http/1.1";
+    reply->is_unverified = s->accepts_bad_certificate && s->request.url.https;
+    reply->took = clock_steady() - s->started;
+    s->commons->body_bytes -= reply->body.len;
+    collect_spill(s);
+    bound_cookies(s);
+}

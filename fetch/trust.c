@@ -1,0 +1,67 @@
+#include "fetch/trust.h"
+
+#include "base/log.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <pthread.h>
+
+struct trust {
+    X509_STORE *store;
+    pthread_mutex_t lock;
+    bool has_bundle;
+};
+
+trust *trust_new(const char *extra_file, error *err)
+{
+    trust *t = mem_zeroed(sizeof *t);
+    t->store = mem_checked(X509_STORE_new());
+    pthread_mutex_init(&t->lock, NULL);
+    X509_STORE_set_flags(t->store, X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
+    if (!extra_file || X509_STORE_load_file(t->store, extra_file))
+        return t;
+    error_set(err, "--ca-file %s cannot be read, or holds no PEM certificate", extra_file);
+    trust_free(t);
+    return NULL;
+}
+
+void trust_free(trust *t)
+{
+    if (!t)
+        return;
+    X509_STORE_free(t->store);
+    pthread_mutex_destroy(&t->lock);
+    free(t);
+}
+
+static void load_bundle(trust *t, CURL *easy)
+{
+    const char *path = getenv("SSL_CERT_FILE");
+    if (!path || !*path)
+        curl_easy_getinfo(easy, CURLINFO_CAINFO, &path);
+    if (!path || !X509_STORE_load_file(t->store, path))
+        say("cannot read the trusted certificates in %s: install ca-certificates",
+            path ? path : "libcurl's bundle");
+    ERR_clear_error();
+}
+
+/* The bundle takes long to parse, so a crawl without TLS never reads it. */
+static CURLcode on_new_connection(CURL *easy, void *ssl_context, void *context)
+{
+    trust *t = context;
+    pthread_mutex_lock(&t->lock);
+    if (!t->has_bundle)
+        load_bundle(t, easy);
+    t->has_bundle = true;
+    pthread_mutex_unlock(&t->lock);
+    return SSL_CTX_set1_verify_cert_store((SSL_CTX *)ssl_context, t->store) ? CURLE_OK : CURLE_OUT_OF_MEMORY;
+}
+
+void trust_apply(trust *t, CURL *easy)
+{
+    /* Left set, these would have libcurl parse the bundle again for each connection. */
+    curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, on_new_connection);
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, t);
+}

@@ -1,0 +1,76 @@
+/* What a style sheet names: url(...), @import "..." and the strings of image-set(...). */
+#include "parser/formats.h"
+
+/* Reads up to the closing character, and undoes CSS's escapes. */
+static span read_until(span css, char closer, buf *out)
+{
+    size_t at = 0;
+    out->len = 0;
+    while (at < css.len && css.ptr[at] != closer) {
+        if (css.ptr[at] != '\\' || ++at == css.len || hex_value(css.ptr[at]) < 0) {
+            buf_add(out, span_first(span_after(css, at++), 1));
+            continue;
+        }
+        uint32_t code = 0;
+        for (size_t end = MIN(at + 6, css.len); at < end && hex_value(css.ptr[at]) >= 0; at++)
+            code = code * 16 + (uint32_t)hex_value(css.ptr[at]);
+        at += at < css.len && is_space(css.ptr[at]);
+        buf_add_code_point(out, code && code < 0xd800 ? code : 0xfffd);
+    }
+    return span_after(css, at + 1);
+}
+
+static span skip_comment(span css)
+{
+    const char *end = memmem(css.ptr + 2, css.len - 2, "*/", 2);
+    return span_between(end ? end + 2 : span_end(css), span_end(css));
+}
+
+static void add(link_sink *sink, const buf *value)
+{
+    span text = span_trim(buf_span(value));
+    if (text.len && text.ptr[0] != '#')
+        links_add(sink, text, NULL, LINK_ASSET);
+}
+
+void css_scan(span css, link_sink *sink)
+{
+    buf value = {0};
+    bool string_is_url = false, in_image_set = false;
+    while (css.len) {
+        char c = css.ptr[0];
+        if (c == '/' && span_begins(css, "/*")) {
+            css = skip_comment(css);
+        } else if (c == '"' || c == '\'') {
+            css = read_until(span_after(css, 1), c, &value);
+            if (string_is_url)
+                add(sink, &value);
+            string_is_url = false;
+        } else if (to_lower(c) == 'u' && span_begins(css, "url(")) {
+            css = span_trim_start(span_after(css, 4));
+            string_is_url = span_begins(css, "\"") || span_begins(css, "'");
+            if (!string_is_url) {
+                css = read_until(css, ')', &value);
+                add(sink, &value);
+            }
+        } else {
+            bool ends_value = c == ';' || c == '}';
+            in_image_set = !ends_value && (in_image_set || (c == 'i' && span_begins(css, "image-set(")));
+            if (ends_value || c == '(' || c == ',')
+                string_is_url = in_image_set && (c == ',' || span_begins((span){css.ptr - 3, 3}, "set"));
+            string_is_url |= c == '@' && span_begins(css, "@import");
+            css = span_after(css, c == '\\' ? 2 : 1);
+        }
+    }
+    buf_free(&value);
+}
+
+void css_find_links(const document *doc, link_sink *sink)
+{
+    if (!sink->wants_assets)
+        return;
+    buf css = {0};
+    document_decode(doc, &css);
+    css_scan(buf_span(&css), sink);
+    buf_free(&css);
+}

@@ -1,0 +1,22 @@
+/* parser/formats.h: the functions that fill the table of content types in document.c. */
+#pragma once
+
+#include "parser/html_charset.h"
+#include "parser/links.h"
+
+/* The URL that a page's links are relative to, given its <base href> or an empty span. It borrows from *text.
+ */
+url html_base(const document *doc, span href, buf *text);
+void html_find_links(const document *doc, link_sink *sink);
+void html_find_facts(const document *doc, facts *out);
+void html_add_bare_text(const document *doc, buf *out);
+void html_extract(const document *doc, unsigned wanted, extraction *out);
+
+/* Sitemaps of every kind, RSS and Atom. */
+void sitemap_find_links(const document *doc, link_sink *sink);
+
+void css_find_links(const document *doc, link_sink *sink);
+/* For a style that stands within a page. */
+void css_scan(span css, link_sink *sink);
+
+void pdf_extract(const document *doc, unsigned wanted, extraction *out);

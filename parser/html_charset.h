@@ -1,0 +1,30 @@
+/* parser/html_charset.h: the encoding of a page, decided as a browser decides it. */
+#pragma once
+
+#include "parser/document.h"
+#include "parser/tags.h"
+
+/* By the byte order mark, which it takes off *body, or else by the header. NULL if neither says. */
+const charset *declared_charset(const document *doc, span *body);
+const charset *xml_declared_charset(span body);
+
+/* The above, then the first <meta> that names one, then the XML declaration. A page that declares
+ * nothing is UTF-8 if it is valid UTF-8, and otherwise windows-1252. */
+const charset *html_charset(const document *doc, span *body);
+
+/* A page that is being scanned. Most are never decoded: the scanner reads their bytes, and the
+ * encoding is worked out only when a value that is not ASCII turns up. */
+typedef struct {
+    tag_scanner scanner;
+    const document *doc;
+    const charset *encoding;
+    buf decoded_page, decoded, value;
+} html_source;
+
+void html_source_open(html_source *source, const document *doc);
+void html_source_close(html_source *source);
+const charset *html_source_charset(html_source *source);
+/* Raw bytes of the page as UTF-8. Good until the next call of this or the next function. */
+span html_source_utf8(html_source *source, span raw);
+/* The same, with character references decoded. */
+span html_source_text(html_source *source, span raw, bool in_attribute);

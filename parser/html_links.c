@@ -1,0 +1,150 @@
+/* The links of a page. A <base> or a nofollow holds for the whole page wherever it stands, so the
+ * references are gathered first and resolved afterwards. */
+#include "parser/formats.h"
+
+#include "parser/directives.h"
+
+typedef enum { AS_URL, AS_REFRESH, AS_SRCSET, AS_STYLE_ATTRIBUTE, AS_STYLE_SHEET } syntax;
+
+typedef struct {
+    span raw;
+    unsigned flags;
+    syntax syntax;
+} reference;
+
+typedef struct {
+    html_source source;
+    buf references, directives;
+    span base;
+} page;
+
+static void note(page *p, span raw, unsigned flags, syntax as)
+{
+    reference r = {raw, flags, as};
+    /* More than the sink takes, since some are no URLs, and so that it notices the cut. */
+    if (raw.ptr && BUF_COUNT(p->references, reference) <= 2 * (size_t)MOST_LINKS)
+        BUF_PUSH(&p->references, r);
+}
+
+/* The commonest tag by far, so its attributes are read in one pass. */
+static void read_anchor(page *p, const tag *t)
+{
+    span href = {0}, rel = {0};
+    for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
+        if (name.len == 4 && !href.ptr && span_is(name, "href"))
+            href = value;
+        else if (name.len == 3 && !rel.ptr && span_is(name, "rel"))
+            rel = value;
+    }
+    note(p, href, rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0, AS_URL);
+}
+
+static void read_tag(page *p, const tag *t)
+{
+    if (t->kind == TAG_A || (t->kind == TAG_AREA && !t->is_foreign)) {
+        read_anchor(p, t);
+    } else if (t->is_foreign) {
+        return;
+    } else if (t->kind == TAG_FRAME || t->kind == TAG_IFRAME) {
+        note(p, tag_attribute(t, "src"), 0, AS_URL);
+    } else if (t->kind == TAG_BASE && !p->base.ptr) {
+        p->base = tag_attribute(t, "href");
+    } else if (t->kind == TAG_LINK && relation_is_page(tag_attribute(t, "rel"), tag_attribute(t, "type"))) {
+        read_anchor(p, t);
+    } else if (t->kind == TAG_META) {
+        directives_from_meta(t, p->source.doc->robots_token, &p->directives);
+        if (span_is(span_trim(tag_attribute(t, "http-equiv")), "refresh"))
+            note(p, tag_attribute(t, "content"), 0, AS_REFRESH);
+    }
+}
+
+static bool names_asset(const tag *t, span attribute)
+{
+    if (span_is(attribute, "src"))
+        return span_among(t->name, "img script source video audio track embed input");
+    if (span_among(attribute, "href xlink:href"))
+        return span_among(t->name, "image use") ||
+               (t->kind == TAG_LINK &&
+                relation_has(tag_attribute(t, "rel"),
+                             "stylesheet icon apple-touch-icon preload modulepreload"));
+    return span_among(attribute, "poster background") ||
+           (span_is(attribute, "data") && span_is(t->name, "object")) ||
+           (span_is(attribute, "data-src") && span_is(t->name, "img"));
+}
+
+static void read_assets(page *p, const tag *t)
+{
+    if (t->kind == TAG_STYLE)
+        note(p, t->content, LINK_ASSET, AS_STYLE_SHEET);
+    for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
+        if (span_is(name, "style"))
+            note(p, value, LINK_ASSET, AS_STYLE_ATTRIBUTE);
+        else if (span_among(name, "srcset imagesrcset data-srcset"))
+            note(p, value, LINK_ASSET, AS_SRCSET);
+        else if (value.len && value.ptr[0] != '#' && names_asset(t, name))
+            note(p, value, LINK_ASSET, AS_URL);
+    }
+}
+
+/* "a.png 1x, b,c.png 2x": a URL runs to white space, and may hold commas. */
+static void add_srcset(span list, link_sink *sink)
+{
+    while ((list = span_trim(list)).len) {
+        size_t len = 0;
+        while (len < list.len && !is_space(list.ptr[len]))
+            len++;
+        span candidate = span_first(list, len);
+        list = span_after(list, len);
+        if (!span_ends(candidate, ","))
+            span_cut(&list, ',');
+        while (span_ends(candidate, ","))
+            candidate.len--;
+        if (candidate.len)
+            links_add(sink, candidate, NULL, LINK_ASSET);
+    }
+}
+
+static void add_reference(page *p, const reference *r, link_sink *sink)
+{
+    span text = r->syntax == AS_STYLE_SHEET ? html_source_utf8(&p->source, r->raw)
+                                            : html_source_text(&p->source, r->raw, true);
+    if (r->syntax == AS_REFRESH && !(text = refresh_target(text)).len)
+        return;
+    if (r->syntax == AS_SRCSET)
+        add_srcset(text, sink);
+    else if (r->syntax >= AS_STYLE_ATTRIBUTE)
+        css_scan(text, sink);
+    else
+        links_add(sink, text, span_is_ascii(text) ? NULL : html_source_charset(&p->source), r->flags);
+}
+
+url html_base(const document *doc, span href, buf *text)
+{
+    url base = doc->url;
+    if (href.len && url_parse(href, &doc->url, NULL, text) == URL_OK)
+        url_view(buf_span(text), &base);
+    return base;
+}
+
+void html_find_links(const document *doc, link_sink *sink)
+{
+    page p = {0};
+    html_source_open(&p.source, doc);
+    p.source.scanner.every_tag = sink->wants_assets;
+    for (tag t; tags_next(&p.source.scanner, &t);) {
+        read_tag(&p, &t);
+        if (sink->wants_assets)
+            read_assets(&p, &t);
+    }
+    if (directives_have(buf_span(&p.directives), "nofollow"))
+        sink->flags |= LINK_NOFOLLOW;
+    buf base = {0};
+    sink->base = html_base(doc, html_source_text(&p.source, p.base, true), &base);
+    BUF_EACH (p.references, const reference, r)
+        if (base.len || !span_starts(r->raw, SPAN("#"))) /* That leads to the page itself. */
+            add_reference(&p, r, sink);
+    buf_free(&base);
+    buf_free(&p.references);
+    buf_free(&p.directives);
+    html_source_close(&p.source);
+}

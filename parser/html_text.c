@@ -1,0 +1,124 @@
+/* A page's plain text and its links, from the tree. */
+#include "parser/formats.h"
+
+#include "base/wire.h"
+#include "parser/extractor.h"
+#include "parser/tree.h"
+
+typedef struct {
+    buf *out;
+    size_t start;
+    int breaks; /* Owed before the next text. */
+    char gap;   /* The same, where no break is. */
+} flow;
+
+static void add_run(flow *f, span run)
+{
+    if (f->out->len > f->start) {
+        buf_add(f->out, (span){"\n\n", (size_t)f->breaks});
+        if (!f->breaks && f->gap)
+            buf_add_char(f->out, f->gap);
+    }
+    f->breaks = f->gap = 0;
+    buf_add(f->out, run);
+}
+
+static void add_words(flow *f, span text)
+{
+    if (is_space(text.ptr[0]) && !f->gap)
+        f->gap = ' ';
+    if (!span_trim(text).len)
+        return;
+    add_run(f, SPAN(""));
+    buf_add_collapsed(f->out, text);
+    f->gap = is_space(text.ptr[text.len - 1]) ? ' ' : 0;
+}
+
+void write_text(const outline *o, node *from, buf *out)
+{
+    flow f = {.out = out, .start = out->len};
+    int open_pre = 0;
+    for (walk w = walk_from(from); walk_next(&w);) {
+        if (!w.leaving && (w.skip = outline_omits(o, w.at)))
+            continue;
+        GumboTag kind = node_tag(w.at);
+        f.breaks = MAX(f.breaks, node_breaks(w.at));
+        if (kind == GUMBO_TAG_PRE)
+            open_pre += w.leaving ? -1 : 1;
+        if (kind == GUMBO_TAG_TD || kind == GUMBO_TAG_TH)
+            f.gap = '\t';
+        span text = node_text(w.at);
+        if (text.len && open_pre)
+            add_run(&f, text);
+        else if (text.len)
+            add_words(&f, text);
+    }
+    while (out->len > f.start && is_space(out->ptr[out->len - 1]))
+        out->len--;
+}
+
+static void write_links(const outline *o, buf *out)
+{
+    buf target = {0}, text = {0}, line = {0};
+    for (walk w = walk_from(o->root); out->len < MOST_LINK_BYTES && walk_next(&w);) {
+        GumboTag kind = node_tag(w.at);
+        target.len = text.len = line.len = 0;
+        if (w.leaving || (kind != GUMBO_TAG_A && kind != GUMBO_TAG_AREA) ||
+            !outline_resolve(o, node_attribute(w.at, "href"), &target))
+            continue;
+        write_text(o, w.at, &text);
+        node *image = kind == GUMBO_TAG_AREA ? w.at : text.len ? NULL : node_find(w.at, GUMBO_TAG_IMG);
+        buf_add_collapsed(&line, image ? node_attribute(image, "alt") : buf_span(&text));
+        wire_put_span(out, buf_span(&target));
+        wire_put_span(out, buf_span(&line));
+    }
+    buf_free(&target);
+    buf_free(&text);
+    buf_free(&line);
+}
+
+static span base_reference(node *root)
+{
+    for (walk w = walk_from(root); walk_next(&w);)
+        if (node_tag(w.at) == GUMBO_TAG_BASE && node_attribute(w.at, "href").ptr)
+            return node_attribute(w.at, "href");
+    return SPAN("");
+}
+
+/* Gives the outline that it used. A page that is all menu is still better than nothing. */
+static outline write_main_text(const outline *whole, buf *out)
+{
+    outline main = *whole;
+    outline_find_main(&main);
+    write_text(&main, main.root, out);
+    if (out->len)
+        return main;
+    write_text(whole, whole->root, out);
+    return *whole;
+}
+
+void html_extract(const document *doc, unsigned wanted, extraction *out)
+{
+    span body = doc->body;
+    buf html = {0}, base = {0};
+    outline whole = {.encoding = html_charset(doc, &body)};
+    charset_decode(whole.encoding, body, &html);
+    whole.root = tree_parse(buf_span(&html), extractor_memory_budget(html.len));
+    if (wanted & (WANT(PART_LINKS) | WANT(PART_MARKDOWN)))
+        whole.base = html_base(doc, base_reference(whole.root), &base);
+    outline shown = whole;
+    if (wanted & (WANT_MAIN_CONTENT | WANT(PART_MAIN_TEXT))) {
+        outline main = write_main_text(&whole, &out->parts[PART_MAIN_TEXT]);
+        shown = wanted & WANT_MAIN_CONTENT ? main : whole;
+    }
+    if (wanted & WANT(PART_TEXT))
+        write_text(&shown, shown.root, &out->parts[PART_TEXT]);
+    if (!(wanted & WANT(PART_MAIN_TEXT)))
+        out->parts[PART_MAIN_TEXT].len = 0;
+    if (wanted & WANT(PART_MARKDOWN))
+        write_markdown(&shown, &out->parts[PART_MARKDOWN]);
+    if (wanted & WANT(PART_LINKS))
+        write_links(&whole, &out->parts[PART_LINKS]);
+    buf_free(&html);
+    buf_free(&base);
+}

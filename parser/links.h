@@ -1,0 +1,53 @@
+/* parser/links.h: every URL that a reply leads to, finished and in the order of the document. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/wire.h"
+#include "parser/document.h"
+
+/* What one reply may add to a crawl. A sitemap may hold 50,000 URLs by its standard. */
+#define MOST_LINKS 500000
+#define MOST_LINK_BYTES (32 * MIB)
+
+enum {
+    LINK_NOFOLLOW = 1 << 0,
+    LINK_SITEMAP = 1 << 1,
+    LINK_ASSET = 1 << 2,
+};
+
+typedef struct {
+    span url;
+    unsigned flags;
+    usec modified; /* When a sitemap or a feed says that it last changed, or 0. */
+} found_link;
+
+/* Its first argument is a buf, so that it can serve as a sink's `found`. */
+void link_encode(void *out, const found_link *link);
+found_link link_decode(wire *in);
+
+struct link_sink {
+    void (*found)(void *context, const found_link *link);
+    void *context;
+    bool wants_assets;
+
+    char problem[128]; /* Set if some links could not be read. */
+
+    /* For the content types. */
+    url base;
+    unsigned flags; /* For every link. */
+    usec modified;  /* For the next one. */
+    size_t count, bytes;
+    buf scratch;
+};
+
+/* From the body, then from the headers. */
+void links_find(const document *doc, link_sink *sink);
+
+/* Resolves a UTF-8 reference against the sink's base. What is not an http or https URL is dropped. */
+void links_add(link_sink *sink, span reference, const charset *encoding, unsigned flags);
+
+/* The URL in the value of a Refresh header or <meta>, or an empty span. */
+span refresh_target(span value);
+/* Whether a `rel` and a `type` say that a link leads to another page or to a feed. */
+bool relation_is_page(span rel, span type);
+bool relation_has(span rel, const char *words);
