@@ -1,0 +1,149 @@
+/* The one door. A URL is queued or skipped here, whether a seed, a link, a redirect or a sitemap brought it.
+ */
+#include "frontier/core.h"
+
+#include "url/host.h"
+
+#define STANDING (LEAD_SEED | LEAD_MOVED | LEAD_SITEMAP | LEAD_ASSET)
+
+static void place(frontier *f, const url_key *key, url_record *r, const offer *o, verdict v)
+{
+    if (v.reason)
+        ledger_skip(f, key, r, &o->url,
+                    &(skip_entry){.reason = v.reason, .detail = v.detail, .lead = o->lead});
+    else
+        ledger_queue(f, key, r, &o->url, &(queue_entry){.lead = o->lead, .target = o->url.target});
+}
+
+/* Some skips rest on what was learnt at the URL's turn, and stand until that has changed. */
+static verdict judge_by_experience(frontier *f, const offer *o, const skip_entry *old, buf *detail)
+{
+    bool any_type = o->lead.flags & (LEAD_ASSET | LEAD_SITEMAP);
+    if (old->reason == SKIP_TYPE && !any_type && !settings_keep_type(f->settings, old->detail))
+        return (verdict){old->reason, old->detail};
+    if (old->reason == SKIP_FALLBACK && (o->lead.flags & LEAD_GUESSED))
+        return (verdict){old->reason, old->detail};
+    host *h = old->reason == SKIP_ROBOTS ? host_find(f, named_host(f, o->url.host)) : NULL;
+    uint32_t origin = h ? host_find_origin(h, &o->url) : NO_ORIGIN;
+    /* A seed is worth asking for robots.txt again. */
+    if (origin == NO_ORIGIN || ((o->lead.flags & LEAD_SEED) && robots_expiry(h, origin) <= f->now))
+        return (verdict){0};
+    return robots_judge(f, h, origin, &o->url, detail);
+}
+
+skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const offer *o)
+{
+    skip_entry old;
+    if (!skip_entry_get(f->txn, r, &old) || old.reason == SKIP_LENGTH)
+        return SKIP_LENGTH;
+    buf old_detail = {0}, detail = {0};
+    buf_add(&old_detail, old.detail);
+    old.detail = buf_span(&old_detail);
+    verdict v = judge_rules(f, &o->url, &o->lead);
+    if (!v.reason)
+        v = judge_by_experience(f, o, &old, &detail);
+    if (!v.reason)
+        v.reason = traps_judge(f, o);
+    if (v.reason != old.reason || !span_equal(v.detail, old.detail) || o->lead.flags != r->flags ||
+        o->lead.depth != r->depth)
+        place(f, key, r, o, v);
+    buf_free(&old_detail);
+    buf_free(&detail);
+    return v.reason;
+}
+
+/* The better of two ways to one URL. False if the new one adds nothing. */
+static bool merge_leads(const url_record *r, lead *l)
+{
+    bool is_weaker = (l->flags & LEAD_NOFOLLOW) && !(r->flags & LEAD_NOFOLLOW);
+    bool is_stronger = (r->flags & LEAD_NOFOLLOW) && !(l->flags & LEAD_NOFOLLOW);
+    bool improves = !is_weaker && (is_stronger || l->depth < r->depth || (l->flags & STANDING & ~r->flags));
+    l->depth = is_stronger ? l->depth : MIN(l->depth, r->depth);
+    l->flags = ((l->flags | r->flags) & ~(unsigned)(LEAD_NOFOLLOW | LEAD_GUESSED)) |
+               (l->flags & r->flags & LEAD_NOFOLLOW) | (l->flags & LEAD_GUESSED);
+    return improves;
+}
+
+static void improve_known(frontier *f, const url_key *key, url_record *r, const lead *l)
+{
+    bool follows_anew = (l->flags & STANDING & ~(unsigned)LEAD_ASSET & ~r->flags) ||
+                        (l->depth < r->depth && f->settings->max_depth != UNLIMITED);
+    queue_key place = queue_key_make(url_key_host(key), r->origin, r->place);
+    queue_entry entry;
+    if (r->state == URL_QUEUED && queue_entry_get(f->txn, place, &entry)) {
+        entry.lead = *l;
+        queue_entry_put(f->txn, place, &entry);
+    }
+    url_record next = *r;
+    next.flags = l->flags;
+    next.depth = l->depth;
+    ledger_update(f, key, r, &next);
+    /* Its links are now nearer a seed than they were judged to be. */
+    if (r->state == URL_FETCHED && follows_anew)
+        chore_follow(f, r->current, true);
+}
+
+static skip_reason admit_known(frontier *f, const url_key *key, url_record *r, offer o)
+{
+    bool is_seed = o.lead.flags & LEAD_SEED, improves = merge_leads(r, &o.lead);
+    skip_entry old;
+    if (r->state != URL_SKIPPED || !skip_entry_get(f->txn, r, &old)) {
+        if (improves)
+            improve_known(f, key, r, &o.lead);
+        revisit_note_modified(f, key, r, o.modified);
+        return SKIP_NONE;
+    }
+    /* These two were about the way that led there, and this is another way. */
+    bool was_about_the_way = old.reason == SKIP_REDIRECTS || old.reason == SKIP_TRAP_CALENDAR;
+    return improves || is_seed || was_about_the_way ? admit_again(f, key, r, &o) : old.reason;
+}
+
+static void note_seed(frontier *f, const offer *o)
+{
+    scope_add_seed(f, &o->url);
+    host *h = host_for(f, &o->url);
+    if (!(h->record.flags & HOST_SEEDED) || o->priority > h->record.priority)
+        host_touch(f, h);
+    h->record.flags |= HOST_SEEDED;
+    h->record.priority = MAX(h->record.priority, o->priority);
+    h->order = o->order;
+    unsigned flags = (host_is_address(o->url.host) || host_is_localhost(o->url.host) ? ORIGIN_OPENED : 0) |
+                     (o->url.https || !(o->lead.flags & LEAD_GUESSED) ? ORIGIN_NAMED : 0);
+    uint32_t index = host_origin_for(f, h, &o->url);
+    origin_record *origin = host_origin(&h->record, index);
+    if (flags & ~origin->flags)
+        host_touch(f, h);
+    origin->flags |= flags;
+}
+
+admission frontier_admit(frontier *f, const offer *o)
+{
+    url_key key = url_key_in(named_host(f, o->url.host), &o->url);
+    if (o->lead.flags & LEAD_SEED)
+        note_seed(f, o);
+    url_record r;
+    if (ledger_find(f, &key, &r))
+        return (admission){.skipped = admit_known(f, &key, &r, *o)};
+    verdict v = judge_rules(f, &o->url, &o->lead);
+    if (!v.reason)
+        v.reason = traps_judge(f, o);
+    place(f, &key, &r, o, v);
+    return (admission){true, v.reason};
+}
+
+bool frontier_requeue(frontier *f, const url_key *key)
+{
+    url_record r;
+    buf text = {0};
+    url u;
+    queue_entry entry = {0};
+    bool can = ledger_find(f, key, &r) && (r.state == URL_FETCHED || r.state == URL_FAILED) &&
+               ledger_recall(f, key, &r, &text, &u, &entry.lead);
+    if (can) {
+        entry.target = u.target;
+        r.visit++;
+        ledger_queue(f, key, &r, &u, &entry);
+    }
+    buf_free(&text);
+    return can;
+}

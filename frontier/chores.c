@@ -1,0 +1,109 @@
+/* Work that may be too long for one transaction. A chore is a row, written with the change that
+ * calls for it, so a crash cannot lose it. */
+#include "frontier/core.h"
+
+#define FOLLOW 'F'   /* Then a number in the log. */
+#define JUDGE 'J'    /* Then a domain, or nothing for all. The value is the last skip that was judged. */
+#define SCHEDULE 'R' /* The value is the last URL whose revisit was set. */
+#define SKIPS_A_STEP 2000
+
+static void add_chore(frontier *f, span key)
+{
+    txn_put(f->txn, TABLE_CHORES, key, SPAN(""));
+    f->has_chores = true;
+    f->state.finished = false;
+}
+
+void chore_judge_all(frontier *f)
+{
+    if (txn_count(f->txn, TABLE_SKIPS))
+        add_chore(f, (span){&(char){JUDGE}, 1});
+}
+
+void chore_schedule_all(frontier *f)
+{
+    add_chore(f, (span){&(char){SCHEDULE}, 1});
+}
+
+void chore_judge_domain(frontier *f, span host_name)
+{
+    if (!txn_count(f->txn, TABLE_SKIPS))
+        return;
+    char key[1 + SKIP_DOMAIN_PREFIX] = {JUDGE};
+    wire_set_fixed(key + 1, skip_domain_of(named_domain(f, host_name)), SKIP_DOMAIN_PREFIX);
+    scan skips = scan_prefix(TABLE_SKIPS, (span){key + 1, SKIP_DOMAIN_PREFIX});
+    if (scan_next(f->txn, &skips))
+        add_chore(f, (span){key, sizeof key});
+}
+
+void chore_follow(frontier *f, uint64_t number, bool pending)
+{
+    char key[9] = {FOLLOW};
+    wire_set_fixed(key + 1, number, 8);
+    if (pending)
+        add_chore(f, (span){key, sizeof key});
+    else
+        txn_delete(f->txn, TABLE_CHORES, (span){key, sizeof key});
+}
+
+static void judge_skip(frontier *f, span bytes, buf *copy, buf *source)
+{
+    skip_entry entry;
+    offer o = {0};
+    url from;
+    url_record r;
+    buf_set(copy, bytes);
+    if (!skip_entry_decode(buf_span(copy), &entry) || !url_view(entry.url, &o.url) ||
+        entry.reason == SKIP_FALLBACK)
+        return;
+    o.lead = entry.lead;
+    buf_set(source, lead_source(f->txn, &entry.lead));
+    o.from = url_view(buf_span(source), &from) ? &from : NULL;
+    url_key key = url_key_in(named_host(f, o.url.host), &o.url);
+    if (ledger_find(f, &key, &r) && r.state == URL_SKIPPED)
+        admit_again(f, &key, &r, &o);
+}
+
+/* Gives how many rows it looked at. */
+static int walk_some(frontier *f, span key, span progress, int most)
+{
+    span prefix = span_after(key, 1);
+    scan rows = scan_from(key.ptr[0] == JUDGE ? TABLE_SKIPS : TABLE_URLS, progress.len ? progress : prefix,
+                          prefix.len);
+    rows.started = progress.len;
+    buf copy = {0}, source = {0};
+    int count = 0;
+    bool more = true;
+    for (; count < most && (more = scan_next(f->txn, &rows)); count++) {
+        url_key subject = url_key_from(scan_key(&rows));
+        if (key.ptr[0] == JUDGE)
+            judge_skip(f, rows.value, &copy, &source);
+        else
+            revisit_reschedule(f, &subject);
+    }
+    if (more)
+        txn_put(f->txn, TABLE_CHORES, key, scan_key(&rows));
+    else
+        txn_delete(f->txn, TABLE_CHORES, key);
+    buf_free(&copy);
+    buf_free(&source);
+    return count;
+}
+
+void chores_do_some(frontier *f)
+{
+    for (int left = SKIPS_A_STEP; f->has_chores && left > 0; left--) {
+        scan chores = scan_prefix(TABLE_CHORES, SPAN(""));
+        if (!(f->has_chores = scan_next(f->txn, &chores)))
+            break;
+        span key = scan_key(&chores);
+        if (key.ptr[0] != FOLLOW) {
+            left -= walk_some(f, key, chores.value, left);
+        } else {
+            txn_delete(f->txn, TABLE_CHORES, key);
+            follow_stored_fetch(f, wire_fixed_at(key, 1, 8));
+            left -= SKIPS_A_STEP / 20;
+        }
+        frontier_checkpoint(f);
+    }
+}

@@ -1,0 +1,126 @@
+/* Offers what a stored fetch leads to: its redirect, or its links. */
+#include "frontier/core.h"
+
+#include "parser/links.h"
+
+/* So many links may need several transactions. A chore then stands for those that are still to come. */
+#define MANY_LINK_BYTES (64 * KIB)
+/* A sitemap within a sitemap, or a style within a style, counts as this many hops, which ends the nesting. */
+#define NESTING_HOPS 4
+
+static bool is_in_own_chain(frontier *f, const fetch_record *r, const url_key *key, bool *is_respelt)
+{
+    fetch_record step = *r;
+    for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
+        *is_respelt = !span_equal(step.url, r->location);
+        if (url_has_key(step.url, key))
+            return true;
+        if (!step.lead.hops || !fetch_record_get(f->txn, step.lead.via, &step))
+            break;
+    }
+    return false;
+}
+
+/* Gives a URL that redirected one more try, spelt as the redirect spells it. */
+static void retry_as(frontier *f, const url_key *key, const url *target)
+{
+    url_record r;
+    buf text = {0};
+    url first;
+    queue_entry entry = {.target = target->target};
+    if (ledger_find(f, key, &r) && r.state == URL_FETCHED && !(r.flags & LEAD_TRIED_TWICE) &&
+        ledger_recall(f, key, &r, &text, &first, &entry.lead)) {
+        entry.lead.flags |= LEAD_TRIED_TWICE;
+        r.visit++;
+        ledger_queue(f, key, &r, target, &entry);
+    }
+    buf_free(&text);
+}
+
+static void follow_redirect(frontier *f, uint64_t number, const fetch_record *r, const url *u)
+{
+    unsigned flags = r->lead.flags & (LEAD_MOVED | LEAD_SITEMAP | LEAD_ASSET | LEAD_COOKIE_SET);
+    offer o = {.lead = {flags | (r->lead.flags & LEAD_SEED ? LEAD_MOVED : 0), r->lead.depth, r->lead.hops + 1,
+                        number},
+               .from = u};
+    if (!url_view(r->location, &o.url))
+        return;
+    url_key key = url_key_of(&o.url);
+    /* A chain that comes back is a check for cookies if it has set one. One that comes back with
+     * only a session id added, or a tracking parameter gone, has not been to that URL yet. */
+    bool is_respelt;
+    if (is_in_own_chain(f, r, &key, &is_respelt) && (is_respelt || (flags & LEAD_COOKIE_SET)))
+        retry_as(f, &key, &o.url);
+    else
+        frontier_admit(f, &o);
+}
+
+static lead lead_of_link(const lead *page, uint64_t number, unsigned link_flags)
+{
+    lead l = {.depth = page->depth, .via = number};
+    if (link_flags & (LINK_ASSET | LINK_SITEMAP)) {
+        l.flags = link_flags & LINK_ASSET ? LEAD_ASSET : LEAD_SITEMAP;
+        l.hops = page->flags & l.flags ? page->hops + NESTING_HOPS : 0;
+        return l;
+    }
+    l.flags = link_flags & LINK_NOFOLLOW ? LEAD_NOFOLLOW : 0;
+    l.depth += !(page->flags & LEAD_SITEMAP);
+    return l;
+}
+
+void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url *u, span links)
+{
+    if (r->location.len) {
+        follow_redirect(f, number, r, u);
+        return;
+    }
+    if (r->lead.flags & LEAD_MOVED) {
+        scope_add_landing(f, u, &r->lead);
+        host *h = host_for(f, u);
+        robots_offer_sitemaps(f, h, host_origin_for(f, h, u));
+    }
+    bool is_long = links.len > MANY_LINK_BYTES;
+    if (is_long)
+        chore_follow(f, number, true);
+    for (wire in = {links, false}; wire_more(&in);) {
+        found_link link = link_decode(&in);
+        offer o = {.lead = lead_of_link(&r->lead, number, link.flags), .from = u, .modified = link.modified};
+        if (url_view(link.url, &o.url) && (!(r->lead.flags & LEAD_ASSET) || (link.flags & LINK_ASSET)))
+            frontier_admit(f, &o);
+        if (is_long)
+            frontier_checkpoint(f);
+    }
+    if (is_long)
+        chore_follow(f, number, false);
+}
+
+void follow_stored_fetch(frontier *f, uint64_t number)
+{
+    span bytes;
+    buf copy = {0}, body = {0}, links = {0};
+    txn_get_numbered(f->txn, TABLE_LOG, number, &bytes);
+    buf_add(&copy, bytes);
+    pack_flush(&f->packs, f->txn);
+    fetch_record r;
+    url_record now;
+    document doc = {.robots_token = f->settings->token};
+    if (fetch_record_decode(buf_span(&copy), &r) && url_view(r.url, &doc.url)) {
+        url_key key = url_key_of(&doc.url);
+        ledger_find(f, &key, &now);
+        r.lead.flags = now.flags;
+        r.lead.depth = now.depth;
+        if (status_is_success(r.status) && fetch_keeps_body(&r) &&
+            body_load(f->txn, f->coder, &r.sha256, r.size, &body)) {
+            doc = (document){
+                doc.url,         r.response, r.media_type, buf_span(&body), now.flags & LEAD_SITEMAP,
+                doc.robots_token};
+            links_find(
+                &doc,
+                &(link_sink){.found = link_encode, .context = &links, .wants_assets = f->settings->assets});
+        }
+        buf_free(&body);
+        follow_fetch(f, number, &r, &doc.url, buf_span(&links));
+    }
+    buf_free(&copy);
+    buf_free(&links);
+}

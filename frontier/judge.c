@@ -1,0 +1,29 @@
+/* The rules that the user's settings make. They remember nothing, so they can be asked at any time. */
+#include "frontier/core.h"
+
+#include "url/host.h"
+
+verdict judge_rules(frontier *f, const url *u, const lead *l)
+{
+    const settings *s = f->settings;
+    if (u->text.len > URL_MOST_BYTES || u->host.len > HOST_MOST_BYTES)
+        return (verdict){.reason = SKIP_LENGTH};
+    const char *pattern = settings_block_of(s, host_site(u->host), u->text);
+    if (pattern)
+        return (verdict){SKIP_BLOCKED, span_of(pattern)};
+    pattern = pattern_set_match(&s->excluded, u->text);
+    if (pattern)
+        return (verdict){SKIP_EXCLUDED, span_of(pattern)};
+    if (l->hops > MOST_REDIRECTS)
+        return (verdict){.reason = SKIP_REDIRECTS};
+    /* A sitemap or an asset is fetched for the sake of pages that are in scope, wherever it lies. */
+    if (!(l->flags & (LEAD_SEED | LEAD_MOVED | LEAD_SITEMAP | LEAD_ASSET))) {
+        if (!scope_covers(f, u))
+            return (verdict){.reason = SKIP_SCOPE};
+        if (!pattern_set_is_empty(&s->included) && !pattern_set_match(&s->included, u->text))
+            return (verdict){.reason = SKIP_NOT_INCLUDED};
+    }
+    if ((l->flags & LEAD_NOFOLLOW) && !s->follow_nofollow)
+        return (verdict){.reason = SKIP_NOFOLLOW};
+    return (verdict){.reason = l->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE};
+}

@@ -1,0 +1,108 @@
+/* A job has come back. One transaction takes its page, its links, its leaving the queue and the counters. */
+#include "frontier/core.h"
+
+#include "base/log.h"
+#include "frontier/pace.h"
+
+static void try_again(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
+                      const lead *l)
+{
+    uint32_t attempts = j->attempts + 1;
+    if (j->is_revisit) {
+        r->revisit_attempts = attempts;
+        revisit_at(f, key, r, f->now + retry_wait(attempts));
+    } else {
+        ledger_queue(f, key, r, u, &(queue_entry){*l, attempts, f->now + retry_wait(attempts), u->target});
+    }
+}
+
+static void conclude_known(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
+                           const lead *l)
+{
+    if (failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < f->settings->retries) {
+        try_again(f, j, key, r, u, l);
+    } else if (j->unwanted_type && (l->flags & (LEAD_ASSET | LEAD_SITEMAP))) {
+        ledger_queue(f, key, r, u, &(queue_entry){.lead = *l, .target = u->target});
+    } else if (j->unwanted_type) {
+        ledger_skip(f, key, r, u,
+                    &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .lead = *l});
+    } else {
+        uint64_t number = store_fetch(f, j, key, r, l);
+        /* The worker read it as what it was when the job set out. */
+        if (number && r->current == number &&
+            (l->depth < j->lead.depth || (l->flags & LEAD_SITEMAP & ~j->lead.flags)))
+            chore_follow(f, number, true);
+    }
+}
+
+/* The record is read anew, since a better lead may have turned up while the job was out. */
+static void conclude(frontier *f, const job *j)
+{
+    url_key key = url_key_in(j->host, &j->url);
+    url_record r;
+    buf text = {0};
+    url u;
+    lead l;
+    bool is_known = ledger_find(f, &key, &r);
+    bool is_awaited = j->is_revisit ? r.revisit_at : r.state == URL_QUEUED;
+    if (!is_known || (is_awaited && !ledger_recall(f, &key, &r, &text, &u, &l)))
+        txn_mark_damaged(f->txn);
+    else if (is_awaited)
+        conclude_known(f, j, &key, &r, &u, &l);
+    buf_free(&text);
+}
+
+static void settle_page(frontier *f, host *h, const job *j)
+{
+    const fetch_record *r = &j->record;
+    blame whose = failure_blame(r->failure);
+    bool stays_queued = r->failure && whose != BLAME_ATTEMPT && whose != BLAME_URL;
+    /* A page that is broken for good says nothing new about its origin when it is tried again. */
+    bool is_trouble = stays_queued || r->status == 403 ||
+                      (whose == BLAME_ATTEMPT && (!j->attempts || status_is_overload(r->status)));
+    if (r->status)
+        origin_note_reply(f, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT);
+    if (is_trouble)
+        origin_note_trouble(f, h, j->origin, j);
+    if (!stays_queued)
+        conclude(f, j);
+}
+
+static void note_request(frontier *f, host *h, const job *j)
+{
+    pace *p = &h->record.pace;
+    if (j->pace.hold_until > p->hold_until || j->pace.backoff > p->backoff)
+        f->commit_due = f->now;
+    usec crawl_delay = p->crawl_delay; /* That one is ours to set, not the scheduler's. */
+    *p = j->pace;
+    p->crawl_delay = crawl_delay;
+    h->not_before = j->come_back;
+    if (j->sent)
+        h->record.address = j->address;
+    host_touch(f, h);
+
+    f->state.requests += j->sent;
+    f->state.bytes += (int64_t)j->wire_bytes;
+    f->state.troubles[j->record.failure] += j->record.failure > FAILURE_CLOSED;
+    if (j->record.status) {
+        if (f->is_offline)
+            say("the network is back");
+        f->is_offline = false;
+        f->last_reply_at = f->now;
+    }
+}
+
+void frontier_settle(frontier *f, job *j)
+{
+    host *h = host_find(f, j->host);
+    host_job_returned(f, h, j);
+    note_request(f, h, j);
+    if (j->halts_host)
+        host_recall(f, h);
+    if (j->kind == JOB_ROBOTS)
+        robots_settle(f, j);
+    else
+        settle_page(f, h, j);
+    job_free(j);
+    frontier_checkpoint(f);
+}
