@@ -1,0 +1,176 @@
+#include "cli/crawl.h"
+
+#include "base/log.h"
+#include "crawler/crawl.h"
+#include "crawler/signals.h"
+#include "monitor/answer.h"
+#include "monitor/print.h"
+#include "settings/values.h"
+
+#define MOST_HOSTS_WITH_LOGIN 20
+
+static const option rows[] = {
+    {"serve", OPTION_TEXT, offsetof(run_options, serve), "[ADDR:]PORT", NULL,
+     "Serve the dashboard while the crawl runs (see tiptoe serve)"},
+    {"token", OPTION_TEXT, offsetof(run_options, token), "TEXT", NULL,
+     "What the dashboard's visitors must know (default: $TIPTOE_TOKEN)"},
+    {"publish", OPTION_TEXT, offsetof(run_options, publish), "URLS", NULL,
+     "Put the feed of changes on a stream of these NATS servers"},
+    {"node", OPTION_TEXT, offsetof(run_options, node), "ID", NULL,
+     "This node's name in the cluster (default: from the machine's name)"},
+    {"weight", OPTION_COUNT, offsetof(run_options, weight), "W", "1",
+     "Its share of the hosts, against the other nodes'", 1, 100},
+    {"lease", OPTION_DURATION, offsetof(run_options, lease), "S", "30",
+     "How long it may fetch without hearing from NATS", SECOND, HOUR},
+};
+
+const option_table RUN_TABLE = {rows, COUNT_OF(rows)};
+
+/* Only to catch a wrong value before any folder is made. What depends on stored values is checked later. */
+bool check_given_settings(const invocation *call, error *err)
+{
+    json_t *values = json_deep_copy(call->settings);
+    if (store_exists(call->folder) && !json_object_get(values, "robots-token"))
+        json_put_text(values, "robots-token", "stored");
+    settings *checked = settings_new(values, err);
+    json_decref(values);
+    settings_free(checked);
+    return checked;
+}
+
+static void print_ending(const invocation *call, const run_result *result, const json_t *summary, buf *out)
+{
+    static const char *const reasons[] = {[ENDED_FINISHED] = "Finished",
+                                          [ENDED_AT_PAGES] = "Stopped at --max-pages",
+                                          [ENDED_AT_TIME] = "Stopped at --max-time",
+                                          [ENDED_BY_ORDER] = "Stopped by tiptoe stop",
+                                          [ENDED_BY_SIGNAL] = "Stopped by a signal"};
+    long long queued = json_get_int(summary, "queued"), pages = json_get_int(summary, "pages");
+    terminal_line(out,
+                  "%s after %s and %s requests. The crawl holds %s pages (%s duplicates); %s URLs failed and "
+                  "%s are queued.",
+                  reasons[result->ending], format_duration(result->took).text,
+                  format_count(result->requests).text, format_count(pages).text,
+                  format_count(json_get_int(summary, "duplicates")).text,
+                  format_count(json_get_int(summary, "failed")).text, format_count(queued).text);
+    print_leftovers(summary, out);
+    print_seeds(json_object_get(summary, "seeds"), out);
+    if (json_object_get(summary, "script_only"))
+        terminal_line(
+            out,
+            "%s has scripts and no links, so the site probably needs JavaScript, which tiptoe does not run. "
+            "Give its sitemap, or a list of its pages, as seeds.",
+            json_get_text(summary, "script_only"));
+    bool is_default = strcmp(call->folder, "./tiptoe-crawl") == 0;
+    const char *flag = is_default ? "" : " --dir ", *folder = is_default ? "" : call->folder;
+    if (result->ending != ENDED_FINISHED)
+        terminal_line(out, "To carry on: tiptoe crawl%s%s%s", flag, folder,
+                      result->ending == ENDED_AT_PAGES ? " --max-pages none" : "");
+    else if (!result->requests && pages && !queued)
+        terminal_line(out, "There was nothing left to do. To visit the pages again: tiptoe recrawl%s%s", flag,
+                      folder);
+    else if (json_get_int(summary, "failed") || queued)
+        terminal_line(out, "To try those again: tiptoe retry%s%s, and then tiptoe crawl%s%s", flag, folder,
+                      flag, folder);
+    if (pages)
+        terminal_line(out, "For the pages: tiptoe export%s%s > pages.jsonl", flag, folder);
+    else if (result->ending == ENDED_FINISHED)
+        terminal_line(out, "The crawl holds no page. tiptoe explain URL%s%s tells what became of a URL.",
+                      flag, folder);
+}
+
+static int conclude(const invocation *call, store *s, const run_result *result)
+{
+    error err;
+    json_t *question = json_pack("{ss}", "ask", "summary"),
+           *summary = monitor_answer(s, question, NULL, &err);
+    json_decref(question);
+    if (!summary)
+        return fail_work(&err);
+    buf text = {0};
+    print_ending(call, result, summary, &text);
+    say_lines(buf_span(&text));
+    buf_free(&text);
+    const json_t *seeds = json_object_get(summary, "seeds");
+    bool lacks_seed = json_get_int(seeds, "count") || json_get_int(seeds, "waiting");
+    bool has_failed = (!json_get_int(summary, "pages") && result->ending != ENDED_BY_ORDER) ||
+                      (result->is_strict && lacks_seed);
+    json_decref(summary);
+    return signals_received() ? 128 + signals_received() : has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static bool place_credentials(invocation *call, store *s, const seed_pile *seeds, error *err)
+{
+    const json_t *sites = seeds ? seed_pile_sites(seeds) : NULL;
+    txn *t = s ? txn_read(s) : NULL;
+    json_t *stored = t ? stored_settings_get(t) : NULL;
+    txn_abort(t);
+    bool has_login = json_object_get(call->settings, "header") || json_object_get(call->settings, "user") ||
+                     json_object_get(call->settings, "bearer");
+    bool ok = !has_login || json_object_size(sites) <= MOST_HOSTS_WITH_LOGIN ||
+              FAIL(err,
+                   "--header, --user and --bearer would go to more than %d hosts. Put them in [host NAME] "
+                   "sections of a --config file",
+                   MOST_HOSTS_WITH_LOGIN);
+    ok = ok && settings_place_credentials(call->settings, stored, sites, err);
+    json_decref(stored);
+    return ok;
+}
+
+static int crawl_with(invocation *call, run_plan *plan)
+{
+    error err;
+    bool may_create = call->count || call->common.nats.urls || json_object_get(call->settings, "stay");
+    if (!may_create && !store_exists(call->folder) && !plan->first_order) {
+        error_set(&err, "there is no crawl in %s to resume, so give seeds: a URL, a file of them, or -",
+                  call->folder);
+        return fail_usage(call, &err);
+    }
+    if (!signals_watch(&err) ||
+        (call->count && !(plan->seeds = seed_pile_read(call->arguments, call->count, call->folder, &err))))
+        return fail_work(&err);
+    store *s = store_open(call->folder, may_create ? STORE_CREATE : STORE_WRITE, &err);
+    run_result result;
+    bool ok = s && place_credentials(call, s, plan->seeds, &err) && crawl_run(s, plan, &result, &err);
+    int code = ok ? conclude(call, s, &result) : fail_work(&err);
+    store_close(s);
+    return code;
+}
+
+int run_crawler(invocation *call, json_t *first_order)
+{
+    error err;
+    run_plan plan = {.settings = call->settings,
+                     .first_order = first_order,
+                     .given = call->given,
+                     .nats = call->common.nats};
+    bool ok = check_given_settings(call, &err) && options_read(RUN_TABLE, call->given, &plan.options, &err);
+    int code = ok ? crawl_with(call, &plan) : fail_usage(call, &err);
+    seed_pile_free(plan.seeds);
+    json_decref(first_order);
+    return code;
+}
+
+static int run(invocation *call)
+{
+    return run_crawler(call, NULL);
+}
+
+const command CRAWL_COMMAND = {"crawl",
+                               "[SEEDS...]",
+                               0,
+                               ANY_NUMBER,
+                               "Crawl from seeds, or carry on with a crawl",
+                               "A seed is a URL, a domain, a file of them (a list or a CSV), or - for stdin. "
+                               "Stop it at any time: the same command carries on. "
+                               "Settings are stored with the crawl, and a later run keeps those that it does "
+                               "not give anew. --no-FLAG turns a stored flag off, "
+                               "and an empty value clears a stored list.",
+                               "tiptoe crawl https://example.com/\n"
+                               "tiptoe crawl https://example.com/docs/ --scope prefix --dir docs\n"
+                               "tiptoe crawl domains.csv --max-host-pages 100 --contact you@example.com\n"
+                               "tiptoe crawl --max-pages 5000",
+                               {&RUN_TABLE},
+                               .takes_settings = true,
+                               .takes_cluster = true,
+                               .run = run};

@@ -1,0 +1,212 @@
+#include "crawler/reading.h"
+
+#include "base/coding.h"
+#include "base/headers.h"
+#include "dedup/recent.h"
+#include "frontier/pace.h"
+#include "parser/links.h"
+#include "robots/robots.h"
+
+#define LEAST_SITEMAP_BYTES (50 * MIB)
+#define MOST_ROBOTS_DECODED (16 * MIB)
+#define MOST_TYPE_BYTES 100
+
+struct reader {
+    const settings *settings;
+    coder *coder;
+    recent *recent;
+    buf codings, decoded, packed, location;
+    job *job;
+    link_sink sink;
+};
+
+/* A link's flags and its page's depth decide how it is judged, so a change in either passes it on again. */
+static void on_link(void *context, const found_link *link)
+{
+    reader *r = context;
+    const lead *page = &r->job->lead;
+    if ((page->flags & (LEAD_ASSET | LEAD_SITEMAP)) || link->modified ||
+        !recent_check(r->recent, link->url, link->flags, page->depth))
+        link_encode(&r->job->links, link);
+}
+
+reader *reader_new(const settings *s, size_t cache_bytes)
+{
+    reader *r = mem_zeroed(sizeof *r);
+    *r = (reader){.settings = s,
+                  .coder = coder_new(),
+                  .recent = recent_new(cache_bytes),
+                  .sink = {.found = on_link, .context = r, .wants_assets = s->assets}};
+    return r;
+}
+
+void reader_free(reader *r)
+{
+    if (!r)
+        return;
+    coder_free(r->coder);
+    recent_free(r->recent);
+    buf_free(&r->codings);
+    buf_free(&r->decoded);
+    buf_free(&r->packed);
+    buf_free(&r->location);
+    free(r);
+}
+
+size_t job_most_bytes(const job *j, const settings *s)
+{
+    if (j->kind == JOB_ROBOTS)
+        return 2 * ROBOTS_MOST_BYTES;
+    return j->lead.flags & LEAD_SITEMAP ? MAX((size_t)s->max_size, LEAST_SITEMAP_BYTES) : (size_t)s->max_size;
+}
+
+static bool keeps_type(const job *j, const settings *s, int status, span media_type)
+{
+    return j->kind == JOB_ROBOTS || (j->lead.flags & (LEAD_SITEMAP | LEAD_ASSET)) ||
+           !status_is_success(status) || settings_keep_type(s, media_type);
+}
+
+bool job_wants_body(const job *j, const settings *s, int status, span headers)
+{
+    span declared = declared_media_type(headers);
+    /* A seed may be a gzipped sitemap, which only its body can show. */
+    return !declared.len || keeps_type(j, s, status, declared) ||
+           ((j->lead.flags & LEAD_SEED) && span_ends(j->url.path, ".gz"));
+}
+
+void read_outcome(job *j, const fetch_reply *reply)
+{
+    fetch_record *r = &j->record;
+    r->fetched_at = clock_wall();
+    r->took = reply->took;
+    r->status = reply->status;
+    r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
+    r->marks = reply->is_unverified ? MARK_UNVERIFIED : 0;
+    j->sent = reply->sent;
+    j->address = reply->address;
+    j->latency = reply->latency;
+    j->wire_bytes = reply->headers.len + reply->body.len;
+    j->unwanted_type = reply->unwanted;
+    if (status_is_overload(reply->status))
+        j->retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
+}
+
+static bool decode(reader *r, job *j, span raw, size_t limit, span *body)
+{
+    *body = raw;
+    if (!coding_applies(buf_span(&r->codings)))
+        return true;
+    decode_result result = coder_decode(r->coder, buf_span(&r->codings), raw, limit, &r->decoded);
+    if (result != DECODED && !j->record.failure)
+        j->record.failure = result == DECODE_TOO_LARGE ? FAILURE_TOO_LARGE : FAILURE_CODING;
+    *body = buf_span(&r->decoded);
+    return result == DECODED;
+}
+
+static void read_robots(reader *r, job *j, const fetch_reply *reply)
+{
+    span file;
+    /* Only the start of a robots.txt is read, so one that is too large is no failure. */
+    if (j->record.failure == FAILURE_TOO_LARGE && reply->body.len >= ROBOTS_MOST_BYTES)
+        j->record.failure = FAILURE_NONE;
+    if (!j->record.failure && status_is_success(reply->status) &&
+        decode(r, j, buf_span(&reply->body), MOST_ROBOTS_DECODED, &file))
+        buf_add(&j->body, span_first(file, ROBOTS_MOST_BYTES));
+}
+
+/* A body that the server compressed is kept as it came, which costs nothing. */
+static void pack(reader *r, job *j, fetch_reply *reply, span body)
+{
+    bool is_coded = coding_applies(buf_span(&r->codings));
+    r->packed.len = 0;
+    j->as_served = is_coded && r->codings.len < sizeof j->codings;
+    if (!j->as_served)
+        coder_zstd(r->coder, body, &r->packed);
+    if (j->as_served || (!is_coded && r->packed.len >= body.len)) {
+        span_store(is_coded ? buf_span(&r->codings) : SPAN(""), j->codings, sizeof j->codings);
+        buf_swap(&j->body, &reply->body);
+    } else {
+        span_store(SPAN("zstd"), j->codings, sizeof j->codings);
+        buf_add(&j->body, buf_span(&r->packed));
+    }
+}
+
+static void read_page(reader *r, job *j, fetch_reply *reply)
+{
+    fetch_record *record = &j->record;
+    document doc = {j->url, buf_span(&reply->headers), .is_sitemap = j->lead.flags & LEAD_SITEMAP,
+                    .robots_token = r->settings->token};
+    record->media_type = declared_media_type(doc.headers);
+    if (reply->failure || reply->unwanted ||
+        !decode(r, j, buf_span(&reply->body), job_most_bytes(j, r->settings), &doc.body))
+        return;
+    record->media_type = doc.media_type = document_media_type(doc.headers, doc.body);
+    doc.is_sitemap |= (j->lead.flags & LEAD_SEED) && is_gzip(doc.body);
+    if (!doc.is_sitemap && !keeps_type(j, r->settings, reply->status, doc.media_type)) {
+        j->unwanted_type = true;
+        return;
+    }
+    record->has_body = true;
+    record->sha256 = sha256_of(doc.body);
+    record->size = doc.body.len;
+    if (status_is_success(reply->status)) {
+        r->job = j;
+        links_find(&doc, &r->sink);
+        record->detail = span_of(r->sink.problem);
+    }
+    pack(r, j, reply, doc.body);
+}
+
+static void read_redirect(reader *r, job *j, span headers)
+{
+    span target = headers_get(headers, "location");
+    r->location.len = 0;
+    if (!target.len)
+        j->record.detail = SPAN("it redirects, but does not say where");
+    else if (url_parse(target, &j->url, NULL, &r->location) != URL_OK)
+        j->record.detail = SPAN("it redirects to something that is not an http or https URL");
+    j->record.location = buf_span(&r->location);
+    j->sets_cookie = headers_get(headers, "set-cookie").len;
+    /* Where a redirect leads is all that matters of it, whatever became of its body. */
+    if (j->record.location.len)
+        j->record.failure = FAILURE_NONE;
+}
+
+/* Copies what the record borrows into the job. */
+static void keep_texts(job *j)
+{
+    fetch_record *r = &j->record;
+    r->media_type = span_first(r->media_type, MOST_TYPE_BYTES);
+    span *texts[] = {&r->media_type, &r->detail, &r->address, &r->request, &r->response, &r->location};
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        total += texts[i]->len;
+    buf_grow(&j->texts, total);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        size_t start = j->texts.len;
+        (texts[i] == &r->media_type ? buf_add_lower : buf_add)(&j->texts, *texts[i]);
+        *texts[i] = (span){j->texts.ptr + start, texts[i]->len};
+    }
+}
+
+void read_reply(reader *r, job *j, fetch_reply *reply)
+{
+    fetch_record *record = &j->record;
+    address_text address = address_format(&reply->address);
+    record->detail = span_of(reply->detail);
+    record->address = span_of(address.text);
+    record->protocol = span_of(reply->protocol);
+    record->request = reply->request_headers;
+    record->response = buf_span(&reply->headers);
+    r->codings.len = 0;
+    headers_join(record->response, "content-encoding", &r->codings);
+    if (j->kind == JOB_ROBOTS)
+        read_robots(r, j, reply);
+    else
+        read_page(r, j, reply);
+    if (status_is_redirect(reply->status))
+        read_redirect(r, j, record->response);
+    keep_texts(j);
+    buf_reset(&r->decoded);
+    buf_reset(&r->packed);
+}

@@ -1,0 +1,20 @@
+/* crawler/reading.h: turns a reply into what the frontier stores: decode, hash, scan, compress.
+ * A reader belongs to one worker, and holds only caches. */
+#pragma once
+
+#include "fetch/fetcher.h"
+#include "frontier/job.h"
+
+typedef struct reader reader;
+
+reader *reader_new(const settings *s, size_t cache_bytes);
+void reader_free(reader *r); /* Accepts NULL. */
+
+size_t job_most_bytes(const job *j, const settings *s);
+/* Whether the body behind these headers is one to keep. */
+bool job_wants_body(const job *j, const settings *s, int status, span headers);
+
+/* The quick part: all that the scheduler needs to know. */
+void read_outcome(job *j, const fetch_reply *reply);
+/* The rest. It may take the reply's buffers. */
+void read_reply(reader *r, job *j, fetch_reply *reply);

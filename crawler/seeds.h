@@ -1,0 +1,27 @@
+/* crawler/seeds.h: seeds on their way from the user's files to the frontier.
+ *
+ * They are sorted by host first, so that each page of the store is written once however the file
+ * is ordered. Within a host they keep their order. */
+#pragma once
+
+#include "frontier/frontier.h"
+
+typedef struct seed_pile seed_pile;
+
+/* Reads every argument, and tells the user of bad lines. NULL if one cannot be used at all.
+ * Temporary files go in the folder, or beside it if it is not there yet. */
+seed_pile *seed_pile_read(char *const *arguments, size_t count, const char *folder, error *err);
+void seed_pile_free(seed_pile *pile); /* Accepts NULL. */
+
+/* An object whose keys are the seeds' sites. It stops growing at a hundred. */
+const json_t *seed_pile_sites(const seed_pile *pile);
+/* Replaces *batch with the next seeds, and leaves it empty after the last. False on failure. */
+bool seed_pile_next(seed_pile *pile, buf *batch, error *err);
+
+typedef struct {
+    int64_t added, known, skipped;
+} seed_counts;
+
+void seeds_admit(frontier *f, span batch, seed_counts *counts);
+/* Appends a list of typed seeds to a batch. False if one is wrong. */
+bool seeds_from_texts(const json_t *texts, buf *batch, error *err);

@@ -1,0 +1,142 @@
+#include "crawler/worker.h"
+
+#include "crawler/loop.h"
+#include "crawler/reading.h"
+
+struct worker {
+    worker_config config;
+    loop loop;
+    uv_async_t doorbell;
+    uv_timer_t timer;
+    usec timer_at;
+    fetcher *fetcher;
+    reader *reader;
+};
+
+static usec now_of(const worker *w)
+{
+    return clock_steady() + w->config.clock_offset;
+}
+
+static void start_job(worker *w, job *j)
+{
+    if (j->record.failure) {
+        inbox_put(w->config.inbox, j);
+        return;
+    }
+    fetch_request request = {
+        .url = j->url,
+        .seat = j->seat / w->config.count,
+        .tenant = j->tenant,
+        .addresses = j->addresses,
+        .allow_private = j->allow_private,
+        .may_log_in = j->may_log_in,
+        .conditions = buf_span(&j->conditions),
+        .keep_connection = j->keep_connection,
+        .patient = j->lead.flags & LEAD_ASSET,
+        .most_bytes = job_most_bytes(j, w->config.fetch.settings),
+        .takes_part = j->kind == JOB_ROBOTS,
+        .tag = j,
+    };
+    fetcher_start(w->fetcher, &request);
+}
+
+static void on_timer(uv_timer_t *timer);
+
+/* With the inbox full nothing starts, and the writer rings when it has emptied it. */
+static void start_jobs(worker *w)
+{
+    usec now = now_of(w), ask_again = NEVER;
+    for (job *j; inbox_has_room(w->config.inbox) &&
+                 (j = scheduler_take(w->config.scheduler, w->config.number, now, &ask_again));)
+        start_job(w, j);
+    if (ask_again >= w->timer_at)
+        return;
+    w->timer_at = ask_again;
+    uv_update_time(&w->loop.uv);
+    uv_timer_start(&w->timer, on_timer, (uint64_t)((MAX(ask_again - now, 0) + MILLISECOND - 1) / MILLISECOND),
+                   0);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    worker *w = timer->data;
+    w->timer_at = NEVER;
+    start_jobs(w);
+}
+
+static void on_doorbell(uv_async_t *doorbell)
+{
+    start_jobs(doorbell->data);
+}
+
+static bool on_sending(void *context, void *tag, const ip_address *address)
+{
+    const worker *w = context;
+    return scheduler_sending(w->config.scheduler, tag, address, now_of(w));
+}
+
+static bool on_headers(void *context, void *tag, int status, span headers)
+{
+    const worker *w = context;
+    return job_wants_body(tag, w->config.fetch.settings, status, headers);
+}
+
+static void on_done(void *context, void *tag, fetch_reply *reply)
+{
+    worker *w = context;
+    job *j = tag;
+    read_outcome(j, reply);
+    scheduler_finish(w->config.scheduler, j, now_of(w));
+    read_reply(w->reader, j, reply);
+    inbox_put(w->config.inbox, j);
+    start_jobs(w);
+}
+
+worker *worker_start(const worker_config *config, error *err)
+{
+    worker *w = mem_zeroed(sizeof *w);
+    *w = (worker){.config = *config, .timer_at = NEVER};
+    if (loop_open(&w->loop, err)) {
+        uv_async_init(&w->loop.uv, &w->doorbell, on_doorbell);
+        uv_timer_init(&w->loop.uv, &w->timer);
+        w->doorbell.data = w->timer.data = w;
+        w->fetcher =
+            fetcher_new(&w->loop.uv, &config->fetch, &(fetch_listener){on_sending, on_headers, on_done, w});
+        w->reader = reader_new(config->fetch.settings, config->cache_bytes);
+        if (loop_start(&w->loop, "fetch", err))
+            return w;
+    }
+    worker_free(w);
+    return NULL;
+}
+
+void worker_stop(worker *w)
+{
+    if (w)
+        loop_stop(&w->loop);
+}
+
+static void drop_job(void *tag)
+{
+    job_free(tag);
+}
+
+void worker_free(worker *w)
+{
+    if (!w)
+        return;
+    if (w->fetcher) {
+        fetcher_close(w->fetcher, drop_job);
+        uv_close((uv_handle_t *)&w->doorbell, NULL);
+        uv_close((uv_handle_t *)&w->timer, NULL);
+    }
+    loop_close(&w->loop);
+    reader_free(w->reader);
+    free(w);
+}
+
+void worker_wake(worker *w)
+{
+    uv_async_send(&w->doorbell);
+}

@@ -1,0 +1,307 @@
+#include "export/entry.h"
+
+#include "dedup/keys.h"
+#include "robots/robots.h"
+#include "storage/bodies.h"
+#include "storage/hosts.h"
+#include "storage/state.h"
+#include "url/host.h"
+
+/* A batch is what one thread works on at a time, decoded and parsed. */
+#define BATCH_DECODED_BYTES (512 * KIB)
+#define BATCH_ROWS_LOOKED_AT 1000
+
+void entry_encode(const entry *e, buf *batch)
+{
+    buf record = {0};
+    fetch_record_encode(&e->record, &record);
+    const span spans[] = {buf_span(&record), e->reason, e->source,  e->original,
+                          e->site_wishes,    e->token,  e->codings, e->stored};
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        wire_put_span(batch, spans[i]);
+    wire_put(batch, e->cursor);
+    wire_put(batch, (uint64_t)e->original_at);
+    wire_put(batch, (unsigned)e->original_is_absent | (unsigned)e->as_served << 1 |
+                        (unsigned)e->is_damaged << 2 | (unsigned)e->is_preview << 3);
+    buf_free(&record);
+}
+
+bool entry_decode(wire *batch, entry *out)
+{
+    span record;
+    *out = (entry){0};
+    span *spans[] = {&record,           &out->reason, &out->source,  &out->original,
+                     &out->site_wishes, &out->token,  &out->codings, &out->stored};
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        *spans[i] = wire_get_span(batch);
+    out->cursor = wire_get(batch);
+    out->original_at = wire_get_int(batch);
+    uint64_t marks = wire_get(batch);
+    out->original_is_absent = marks & 1;
+    out->as_served = marks & 2;
+    out->is_damaged = marks & 4;
+    out->is_preview = marks & 8;
+    return !batch->bad && fetch_record_decode(record, &out->record);
+}
+
+typedef struct {
+    txn *txn;
+    const selection *which;
+    settings *settings;
+    uint64_t last; /* In the log, when the export began. */
+    buf *batch;
+    size_t decoded_bytes;
+    buf text, stored, wishes;
+    /* Of the last origin whose wishes were needed. */
+    buf origin, signal;
+    json_t *tdmrep;
+    coder *coder;
+} reader;
+
+/* Whether the fetch stood for its URL when the export began. */
+static bool is_shown(reader *r, uint64_t number, span url_text)
+{
+    url u;
+    url_record record;
+    fetch_record later;
+    if (!url_view(url_text, &u))
+        return false;
+    url_key key = url_key_of(&u);
+    if (!url_record_get(r->txn, &key, &record))
+        return false;
+    uint64_t shown = url_record_shown(&record);
+    while (shown > r->last && fetch_record_get(r->txn, shown, &later))
+        shown = later.previous;
+    return shown == number;
+}
+
+static void load_tdmrep(reader *r)
+{
+    url u;
+    url_record record;
+    fetch_record fetch;
+    buf_set(&r->text, buf_span(&r->origin));
+    buf_add_text(&r->text, TDMREP_PATH);
+    for (int hops = 0; hops < 5 && url_view(buf_span(&r->text), &u); hops++) {
+        url_key key = url_key_of(&u);
+        if (!url_record_get(r->txn, &key, &record) || !fetch_record_get(r->txn, record.current, &fetch))
+            return;
+        buf_set(&r->text, fetch.location);
+        if (status_is_success(fetch.status) &&
+            body_load(r->txn, r->coder, &fetch.sha256, fetch.size, &r->text)) {
+            span text = buf_span(&r->text);
+            charset_take_bom(&text);
+            r->tdmrep = json_read(text);
+            return;
+        }
+    }
+}
+
+static void load_site(reader *r, const url *u)
+{
+    buf_set(&r->origin, u->origin);
+    host_id id = host_id_of(u->host);
+    host_record h;
+    host_record_get(r->txn, id, &h);
+    span file = robots_file_get(
+        r->txn, id, origin_find(&h, origin_naming(u->https, u->host, host_site(u->host)), u->port));
+    host_record_free(&h);
+    robots *rules =
+        robots_parse(span_search(file, "content-signal") < file.len ? file : SPAN(""), r->settings->token);
+    buf_set(&r->signal, robots_content_signal(rules));
+    robots_free(rules);
+    json_decref(r->tdmrep);
+    r->tdmrep = NULL;
+    load_tdmrep(r);
+}
+
+static span site_wishes(reader *r, span url_text)
+{
+    url u;
+    url_view(url_text, &u);
+    if (!span_equal(u.origin, buf_span(&r->origin)))
+        load_site(r, &u);
+    r->wishes.len = 0;
+    /* A Content-Signal line may begin with the paths that it is about. */
+    for (span lines = buf_span(&r->signal); lines.len;) {
+        span line = span_cut(&lines, '\n'), rest = line, first = span_word(&rest);
+        if (!span_begins(first, "/") || robots_pattern_matches(first, u.target))
+            buf_printf(&r->wishes, "%.*s,", SPAN_ARG(span_begins(first, "/") ? rest : line));
+    }
+    size_t i;
+    json_t *rule;
+    json_array_foreach (r->tdmrep, i, rule) {
+        if (robots_pattern_matches(json_span(json_object_get(rule, "location")), u.target)) {
+            bool reserves = json_get_int(rule, "tdm-reservation") == 1 ||
+                            strcmp(json_get_text(rule, "tdm-reservation"), "1") == 0;
+            buf_add_text(&r->wishes, reserves ? "tdm=no" : "");
+            break;
+        }
+    }
+    return buf_span(&r->wishes);
+}
+
+static void attach_original(reader *r, entry *e)
+{
+    fetch_record original;
+    body_record body;
+    /* The original may have been fetched again since, with the same body. */
+    uint64_t number = body_record_get(r->txn, &e->record.sha256, &body) && body.first_page <= r->last
+                          ? body.first_page
+                          : e->record.duplicate_of;
+    bool found = fetch_record_get(r->txn, number, &original) && original.failure != FAILURE_DAMAGED;
+    e->original = found ? original.url : SPAN("");
+    e->original_at = original.fetched_at;
+    e->original_is_absent = !found || (original.marks & MARK_DROPPED && !(e->record.marks & MARK_DROPPED)) ||
+                            !query_takes_fetch(r->which->query, &original) ||
+                            !is_shown(r, number, original.url);
+}
+
+static bool is_taken(reader *r, const entry *e)
+{
+    const query *q = r->which->query;
+    const fetch_record *record = &e->record;
+    if ((record->marks & MARK_ELSEWHERE) || record->failure == FAILURE_DAMAGED)
+        return false;
+    if (r->which->previews)
+        return query_takes_url(q, record->url) && is_shown(r, e->cursor, record->url);
+    /* A filter on status or type asks for more than pages by itself. */
+    bool is_of_kind = r->which->everything || fetch_is_page(record) || json_array_size(q->statuses) ||
+                      (json_array_size(q->types) && status_is_success(record->status) && !record->failure);
+    if (q->is_feed ? !record->change : !is_of_kind)
+        return false;
+    bool is_version = q->all_versions && (r->which->everything || record->change);
+    return query_takes_fetch(q, record) &&
+           (q->is_feed || is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
+}
+
+static void read_fetch(reader *r, const scan *row)
+{
+    const selection *which = r->which;
+    entry e = {.cursor = wire_fixed_at(scan_key(row), 0, 8), .token = span_of(r->settings->token)};
+    body_record body = {0};
+    if (!fetch_record_decode(row->value, &e.record)) {
+        entry_encode(&(entry){.is_damaged = true}, r->batch);
+        return;
+    }
+    if (!is_taken(r, &e))
+        return;
+    if (which->previews) {
+        entry_encode(&(entry){{.url = e.record.url, .fetched_at = e.record.failure ? 0 : e.record.fetched_at},
+                              .is_preview = true},
+                     r->batch);
+        return;
+    }
+    if (e.record.duplicate_of)
+        attach_original(r, &e);
+    if (e.record.duplicate_of && !e.original_is_absent && !which->duplicates &&
+        !which->duplicates_may_stand_in)
+        return;
+    if (which->needs & NEED_SOURCE)
+        e.source = lead_source(r->txn, &e.record.lead);
+    if (which->needs & NEED_SITE_WISHES)
+        e.site_wishes = site_wishes(r, e.record.url);
+    if (fetch_keeps_body(&e.record) && (which->needs & NEED_STORED)) {
+        r->stored.len = 0;
+        e.is_damaged =
+            !body_record_get(r->txn, &e.record.sha256, &body) || !body_read_stored(r->txn, &body, &r->stored);
+        e.stored = buf_span(&r->stored);
+        e.codings = span_of(body.codings);
+        e.as_served = body.as_served;
+        r->decoded_bytes += e.record.size;
+    }
+    entry_encode(&e, r->batch);
+}
+
+static void add_unfetched(reader *r, entry *e)
+{
+    if (!query_takes_url(r->which->query, e->record.url))
+        return;
+    e->source = lead_source(r->txn, &e->record.lead);
+    entry_encode(e, r->batch);
+}
+
+static void read_skip(reader *r, const scan *row)
+{
+    skip_entry skipped;
+    if (!skip_entry_decode(row->value, &skipped))
+        txn_mark_damaged(r->txn);
+    else
+        add_unfetched(r, &(entry){{.url = skipped.url, .lead = skipped.lead, .detail = skipped.detail},
+                                  .reason = span_of(skip_name(skipped.reason))});
+}
+
+static void read_queued(reader *r, const scan *row)
+{
+    queue_entry queued;
+    host_record h;
+    host_id id;
+    uint32_t origin;
+    uint64_t place;
+    queue_key_split(scan_key(row), &id, &origin, &place);
+    if (host_record_get(r->txn, id, &h) && origin < host_origin_count(&h) &&
+        queue_entry_decode(row->value, &queued)) {
+        r->text.len = r->wishes.len = 0;
+        origin_add_text(&h, origin, &r->text);
+        buf_add(&r->text, queued.target);
+        bool is_parked = host_origin(&h, origin)->flags & ORIGIN_PARKED;
+        if (is_parked)
+            origin_add_trouble(host_origin(&h, origin), &r->wishes);
+        const char *reason = is_parked         ? "parked"
+                             : h.due.parked    ? "held"
+                             : queued.attempts ? "retry"
+                                               : "waiting";
+        add_unfetched(
+            r, &(entry){{.url = buf_span(&r->text), .lead = queued.lead, .detail = buf_span(&r->wishes)},
+                        .reason = span_of(reason)});
+    } else {
+        txn_mark_damaged(r->txn);
+    }
+    host_record_free(&h);
+}
+
+bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, error *err)
+{
+    static const struct {
+        table table;
+        void (*read)(reader *, const scan *);
+    } origins[] = {[FROM_FETCHES] = {TABLE_LOG, read_fetch},
+                   [FROM_SKIPS] = {TABLE_SKIPS, read_skip},
+                   [FROM_QUEUE] = {TABLE_QUEUE, read_queued}};
+    reader r = {.which = which, .batch = batch, .settings = stored_settings_load(s, NULL, err)};
+    if (!r.settings)
+        return false;
+    r.txn = txn_read(s);
+    r.coder = coder_new();
+    wire from = {buf_span(cursor), false};
+    const query *q = which->query;
+    r.last = wire_get(&from);
+    bool was_started = wire_get(&from);
+    if (!cursor->len || q->follow)
+        r.last = txn_last_number(r.txn, TABLE_LOG);
+    scan rows = q->is_feed && !cursor->len ? scan_after_number(TABLE_LOG, (uint64_t)q->since)
+                                           : scan_from(origins[which->from].table, from.rest, 0);
+    rows.started = was_started;
+    bool is_ahead = q->is_feed && (uint64_t)q->since > r.last;
+    bool more = true;
+    for (int i = 0; more && i < BATCH_ROWS_LOOKED_AT && r.decoded_bytes + batch->len < BATCH_DECODED_BYTES;
+         i++)
+        if ((more = scan_next(r.txn, &rows) &&
+                    (which->from != FROM_FETCHES || wire_fixed_at(scan_key(&rows), 0, 8) <= r.last)))
+            origins[which->from].read(&r, &rows);
+    cursor->len = 0;
+    if (more || q->follow) {
+        wire_put(cursor, r.last);
+        wire_put(cursor, rows.started);
+        buf_add(cursor, scan_key(&rows));
+    }
+    buf *owned[] = {&r.text, &r.stored, &r.wishes, &r.origin, &r.signal};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        buf_free(owned[i]);
+    json_decref(r.tdmrep);
+    coder_free(r.coder);
+    settings_free(r.settings);
+    return txn_commit(r.txn, err) &&
+           (!is_ahead || FAIL(err, "the cursor %lld is not from this crawl, whose newest is %llu",
+                              (long long)q->since, (unsigned long long)r.last));
+}

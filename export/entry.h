@@ -1,0 +1,60 @@
+/* export/entry.h: one URL as it travels from a store to an export, with all that the export will need
+ * of the store. Entries travel in batches, over a pipe or over the network. */
+#pragma once
+
+#include "export/query.h"
+
+enum {
+    NEED_BODY = 1 << 0,
+    NEED_SOURCE = 1 << 1,
+    NEED_SITE_WISHES = 1 << 2,
+    NEED_FACTS = 1 << 3,
+    NEED_TEXT = 1 << 4,
+    NEED_MARKDOWN = 1 << 5,
+    NEED_ANCHORS = 1 << 6,
+    NEED_MAIN_TEXT = 1 << 7,
+    NEED_STORED = 1 << 8, /* The body as it is stored, which NEED_BODY implies. */
+};
+
+typedef struct {
+    /* Of a URL that is queued or skipped, only url, lead and detail are filled in. */
+    fetch_record record;
+    uint64_t cursor;
+    span reason;   /* Why it was skipped. */
+    span source;   /* The page that links to it. */
+    span original; /* The URL that it is a duplicate of, */
+    usec original_at;
+    bool original_is_absent; /* which this export will not hold. */
+    span site_wishes;        /* From robots.txt and tdmrep.json, as Content-Signal spells them. */
+    span token;              /* The crawl's name in robots directives. */
+    span codings, stored;
+    bool as_served;
+    bool is_damaged;
+    bool is_preview; /* It only tells when a store fetched the URL, so that the newest version can win. */
+} entry;
+
+void entry_encode(const entry *e, buf *batch);
+bool entry_decode(wire *batch, entry *out);
+
+typedef enum { FROM_FETCHES, FROM_SKIPS, FROM_QUEUE } entry_origin;
+
+/* Which entries an export takes. */
+typedef struct {
+    const query *query;
+    entry_origin from;
+    unsigned needs;
+    bool everything; /* And not only pages. */
+    bool duplicates, duplicates_may_stand_in;
+    bool previews;
+} selection;
+
+/* Where stores are merged, they then give previews first. */
+static inline bool selection_wants_newest(const selection *which)
+{
+    return which->from == FROM_FETCHES && !which->query->all_versions;
+}
+
+/* Appends the next batch, in one short transaction. *cursor is empty at first, and again after the
+ * last batch, which under --follow never comes. A batch may be empty before that. What is fetched after the
+ * first call is left out. */
+bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, error *err);

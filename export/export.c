@@ -1,0 +1,145 @@
+#include "export/export.h"
+
+#include "export/pipeline.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+static const format *const formats[] = {&JSONL_FORMAT, &CSV_FORMAT,     &MARKDOWN_FORMAT,
+                                        &FILES_FORMAT, &WARC_FORMAT,    &WACZ_FORMAT,
+                                        &LINKS_FORMAT, &SKIPPED_FORMAT, &QUEUED_FORMAT};
+
+static bool choose_format(export_plan *plan, error *err)
+{
+    const query *q = plan->query;
+    span name = span_after_last(span_of(q->output), '/');
+    plan->context.packing = span_ends(name, ".gz")    ? PACKING_GZIP
+                            : span_ends(name, ".zst") ? PACKING_ZSTD
+                                                      : PACKING_NONE;
+    name.len -= plan->context.packing ? span_after_last(name, '.').len + 1 : 0;
+    span ending = span_has(name, '.') ? span_after_last(name, '.') : SPAN("");
+    const char *nearest = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        option_offer_nearest(span_of(q->format), formats[i]->name, &nearest);
+        if ((q->format && span_is(span_of(q->format), formats[i]->name)) ||
+            (!q->format && span_among(ending, formats[i]->endings)))
+            plan->format = formats[i];
+    }
+    if (!plan->format && q->format)
+        return FAIL(err, "there is no format '%s'%s%s%s. tiptoe export --help lists them", q->format,
+                    nearest ? " (did you mean " : "", nearest ? nearest : "", nearest ? "?)" : "");
+    if (!plan->format &&
+        (span_among(ending, "md xlsx xls zip html parquet") || span_ends(span_of(q->output), "/")))
+        return FAIL(err, "the name %s does not tell the format: give --format", q->output);
+    plan->format = plan->format ? plan->format : &JSONL_FORMAT;
+    plan->context.is_csv = span_is(ending, "csv") && plan->format != &JSONL_FORMAT;
+    if (q->is_feed && plan->format != &JSONL_FORMAT && (q->follow || plan->format->from != FROM_FETCHES))
+        return FAIL(err, "--follow is for the format jsonl, and --since for the formats of pages");
+    if (q->follow && q->output && strcmp(q->output, "-") != 0)
+        return FAIL(err, "--follow never ends, so it writes to stdout and not to --output");
+    if (q->split_size != UNLIMITED && plan->format != &WARC_FORMAT)
+        return FAIL(err, "--split-size is for the format warc");
+    return true;
+}
+
+static bool choose_fields(export_plan *plan, error *err)
+{
+    const query *q = plan->query;
+    field_list *list = &plan->context.fields;
+    span asked = span_of(q->fields);
+    if (!plan->format->fields)
+        return !asked.len || FAIL(err, "the format %s has no fields to choose", plan->format->name);
+    if (q->is_feed) /* Without these a pipeline could not go on from where it stopped. */
+        fields_add(list, SPAN("cursor,change"), err);
+    if (asked.len && asked.ptr[0] != '+')
+        return fields_add(list, asked, err) && (list->count || FAIL(err, "--fields names no field"));
+    fields_add(list, span_of(plan->format->fields), err);
+    if ((q->all || q->statuses) && plan->format->from == FROM_FETCHES)
+        fields_add(list, SPAN("redirect,error"), err);
+    if (q->all_versions)
+        fields_add(list, SPAN("change"), err);
+    if (q->near_duplicates == NEAR_MARK)
+        fields_add(list, SPAN("near_duplicate_of"), err);
+    return fields_add(list, span_after(asked, 1), err);
+}
+
+static unsigned needs_of(const export_plan *plan)
+{
+    unsigned needs = plan->format->needs | plan->context.fields.needs;
+    needs |= plan->query->purpose ? NEED_FACTS | NEED_SITE_WISHES : 0;
+    needs |= plan->query->near_duplicates ? NEED_MAIN_TEXT : 0;
+    needs |= needs & (NEED_FACTS | NEED_TEXT | NEED_MARKDOWN | NEED_ANCHORS | NEED_MAIN_TEXT) ? NEED_BODY : 0;
+    return needs | (needs & NEED_BODY ? NEED_STORED : 0);
+}
+
+bool export_plan_make(export_plan *plan, const json_t *given, error *err)
+{
+    *plan = (export_plan){.query = query_new(given, err)};
+    if (!plan->query || !choose_format(plan, err) || !choose_fields(plan, err))
+        return false;
+    const format *f = plan->format;
+    plan->context.query = plan->query;
+    plan->selection =
+        (selection){plan->query, f->from, needs_of(plan), plan->query->all || f->takes_everything};
+    plan->selection.duplicates = plan->selection.everything || f->takes_duplicates || plan->query->is_feed ||
+                                 plan->query->all_versions;
+    /* Where an original may be dropped on the way, its duplicates must come along to take its place. */
+    plan->selection.duplicates_may_stand_in =
+        plan->query->purpose != USE_ANY || plan->query->near_duplicates == NEAR_DROP;
+    return true;
+}
+
+void export_plan_free(export_plan *plan)
+{
+    query_free(plan->query);
+}
+
+/* Beside the output, where there must be room anyway; /tmp may be memory. */
+static char *temporary_folder(const char *path)
+{
+    struct stat info;
+    if (!path || strcmp(path, "-") == 0 ||
+        (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)))
+        return span_copy(span_of(getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp"));
+    char *copy = span_copy(span_of(path)),
+         *folder = span_copy(span_of(stat(path, &info) == 0 && S_ISDIR(info.st_mode) ? copy : dirname(copy)));
+    free(copy);
+    return folder;
+}
+
+static bool open_stream(export_context *x, const format *f, error *err)
+{
+    if (!output_open(&x->out, x->query->output, err))
+        return false;
+    buf heading = {0}, packed = {0};
+    coder *c = coder_new();
+    f->heading(x, &heading);
+    /* Even an empty heading, so that an empty export is a valid compressed file. */
+    bool ok = output_write(&x->out, pack_bytes(c, x->packing, buf_span(&heading), &packed), err);
+    coder_free(c);
+    buf_free(&heading);
+    buf_free(&packed);
+    return ok;
+}
+
+bool export_run(export_plan *plan, source *from, export_counts *counts, error *err)
+{
+    export_context *x = &plan->context;
+    const format *f = plan->format;
+    /* The first batch shows whether the crawl can be read at all, before anything is made. */
+    buf first = {0};
+    if (!from->next(from, &first, err)) {
+        buf_free(&first);
+        return false;
+    }
+    char *folder = temporary_folder(x->query->output);
+    x->temporary = folder;
+    x->scratch = scratch_new(folder);
+    bool ok = (f->open ? f->open(x, err) : open_stream(x, f, err)) &&
+              pipeline_run(plan, from, &first, counts, err) && scratch_check(x->scratch, err);
+    ok = f->close ? f->close(x, ok, err) : output_close(&x->out, ok, true, err);
+    scratch_free(x->scratch);
+    free(folder);
+    buf_free(&first);
+    return ok || x->out.reader_is_gone;
+}

@@ -1,0 +1,308 @@
+#include "export/pipeline.h"
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "parser/extractor.h"
+#include "storage/bodies.h"
+
+#include <stdatomic.h>
+
+#define MOST_NAMED_DAMAGED 10
+
+enum { KIND_URL = 'u', KIND_BODY = 'b', KIND_NEWEST = 'n' };
+enum { GATE_CHOOSE, GATE_WRITE, GATES };
+
+typedef struct {
+    export_plan *plan;
+    source *source;
+    buf *first;
+    export_counts *counts;
+
+    pthread_mutex_t read_lock, lock, scratch_lock;
+    pthread_cond_t moved;
+    uint64_t tickets, turns[GATES];
+    atomic_bool is_over;
+    bool has_failed;
+    error failure;
+} pipeline;
+
+typedef struct {
+    pipeline *pipeline;
+    pthread_t thread;
+    coder *coder;
+    extractor *extractor;
+    buf batch, rows, joined, packed;
+    size_t row_count;
+} hand;
+
+span pack_bytes(coder *c, packing how, span bytes, buf *room)
+{
+    if (how == PACKING_NONE)
+        return bytes;
+    room->len = 0;
+    (how == PACKING_GZIP ? coder_gzip : coder_zstd)(c, bytes, room);
+    return buf_span(room);
+}
+
+static void fail_with(pipeline *p, const error *err)
+{
+    pthread_mutex_lock(&p->lock);
+    if (!p->has_failed)
+        p->failure = *err;
+    p->has_failed = p->is_over = true;
+    pthread_mutex_unlock(&p->lock);
+}
+
+/* Gives whether the export is still sound. */
+static bool enter_gate(pipeline *p, int gate, uint64_t ticket)
+{
+    pthread_mutex_lock(&p->lock);
+    while (p->turns[gate] != ticket)
+        pthread_cond_wait(&p->moved, &p->lock);
+    bool is_sound = !p->has_failed;
+    pthread_mutex_unlock(&p->lock);
+    return is_sound;
+}
+
+static void leave_gate(pipeline *p, int gate)
+{
+    pthread_mutex_lock(&p->lock);
+    p->turns[gate]++;
+    pthread_cond_broadcast(&p->moved);
+    pthread_mutex_unlock(&p->lock);
+}
+
+static bool read_batch(hand *h, uint64_t *ticket)
+{
+    pipeline *p = h->pipeline;
+    error err;
+    pthread_mutex_lock(&p->read_lock);
+    h->batch.len = 0;
+    if (!p->tickets)
+        buf_swap(&h->batch, p->first);
+    else if (!p->is_over && !p->source->next(p->source, &h->batch, &err))
+        fail_with(p, &err);
+    bool has_batch = h->batch.len && !p->is_over;
+    *ticket = p->tickets;
+    p->tickets += has_batch;
+    pthread_mutex_unlock(&p->read_lock);
+    return has_batch;
+}
+
+static unsigned parts_wanted(const export_plan *plan)
+{
+    unsigned needs = plan->selection.needs;
+    unsigned parts =
+        (needs & NEED_TEXT ? WANT(PART_TEXT) : 0) | (needs & NEED_MARKDOWN ? WANT(PART_MARKDOWN) : 0) |
+        (needs & NEED_ANCHORS ? WANT(PART_LINKS) : 0) | (needs & NEED_MAIN_TEXT ? WANT(PART_MAIN_TEXT) : 0);
+    return parts && plan->query->main_content ? parts | WANT_MAIN_CONTENT : parts;
+}
+
+static bool prepare_row(hand *h, row *r, error *err)
+{
+    const export_plan *plan = h->pipeline->plan;
+    unsigned needs = plan->selection.needs, parts = parts_wanted(plan);
+    entry *e = &r->entry;
+    char codings[32], token[64];
+    span_store(e->codings, codings, sizeof codings);
+    span_store(e->token, token, sizeof token);
+    bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY);
+    if (e->record.has_body && !has_body && parts)
+        buf_add_text(&r->extraction.problem, "tiptoe compact has dropped its body");
+    if (has_body && !e->is_damaged)
+        e->is_damaged =
+            !body_unpack(h->coder, e->stored, codings, &e->record.sha256, e->record.size, &r->body);
+    r->document = (document){
+        .headers = e->record.response, .media_type = e->record.media_type, .body = buf_span(&r->body)};
+    if (e->is_damaged || e->is_preview || !url_view(e->record.url, &r->document.url))
+        return true;
+    if (needs & NEED_FACTS) {
+        document addressed = r->document;
+        addressed.robots_token = token;
+        document_facts(&addressed, &r->facts);
+        r->wishes = row_find_wishes(r);
+    }
+    if (!has_body || !parts || wishes_object_to(r->wishes, plan->query->purpose))
+        return true;
+    if (!extractor_run(h->extractor, &r->document, parts, &r->extraction, err))
+        return false;
+    if ((needs & NEED_MAIN_TEXT) && fetch_is_page(&e->record))
+        signature_of(buf_span(&r->extraction.parts[PART_MAIN_TEXT]), &r->signature);
+    return true;
+}
+
+static bool prepare_rows(hand *h, error *err)
+{
+    h->row_count = 0;
+    for (wire in = {buf_span(&h->batch), false}; wire_more(&in) && !h->pipeline->is_over;) {
+        if (h->row_count == BUF_COUNT(h->rows, row))
+            buf_add_zeros(&h->rows, sizeof(row));
+        row *r = BUF_ITEMS(h->rows, row) + h->row_count++;
+        if (!entry_decode(&in, &r->entry))
+            return FAIL(err, "a batch of pages arrived damaged");
+        if (!prepare_row(h, r, err))
+            return false;
+    }
+    return true;
+}
+
+/* A store knows its own duplicates. Only where stores meet, or originals drop out, must we remember. */
+static bool is_repeat(pipeline *p, row *r)
+{
+    const selection *which = &p->plan->selection;
+    scratch *seen = p->plan->context.scratch;
+    entry *e = &r->entry;
+    if (which->query->is_feed || which->query->all_versions || !fetch_is_page(&e->record) ||
+        !(p->source->is_merged || which->duplicates_may_stand_in || e->original_is_absent))
+        return false;
+    span digest = sha256_span(&e->record.sha256), first;
+    if (!scratch_get(seen, KIND_BODY, digest, &first)) {
+        scratch_add(seen, KIND_BODY, digest, which->duplicates ? e->record.url : SPAN(""));
+        e->original_is_absent = true;
+        if (!which->duplicates || p->source->is_merged)
+            e->original = SPAN("");
+        return false;
+    }
+    if (which->duplicates && p->source->is_merged && !e->original.len) {
+        buf_set(&r->original, first);
+        e->original = buf_span(&r->original);
+        e->original_is_absent = true; /* It may be stored in another coding, so it is no stand-in for this. */
+    }
+    return !which->duplicates;
+}
+
+/* Several stores may hold one URL. The previews come first, and tell which has its newest version. */
+static bool is_outdated(pipeline *p, const entry *e)
+{
+    scratch *seen = p->plan->context.scratch;
+    span stored;
+    usec newest =
+        scratch_get(seen, KIND_NEWEST, e->record.url, &stored) ? (usec)wire_fixed_at(stored, 0, 8) : 0;
+    char time[8];
+    wire_set_fixed(time, (uint64_t)e->record.fetched_at, sizeof time);
+    if (e->is_preview && e->record.fetched_at > newest)
+        scratch_set(seen, KIND_NEWEST, e->record.url, (span){time, sizeof time});
+    return e->is_preview || (newest && e->record.fetched_at != newest) ||
+           !scratch_add(seen, KIND_URL, e->record.url, SPAN(""));
+}
+
+static bool is_chosen(pipeline *p, row *r)
+{
+    const query *q = p->plan->query;
+    export_counts *counts = p->counts;
+    if (counts->rows >= q->limit ||
+        (p->source->is_merged && !q->all_versions && r->entry.record.url.len && is_outdated(p, &r->entry)))
+        return false;
+    if (r->entry.is_damaged && ++counts->damaged <= MOST_NAMED_DAMAGED)
+        say("%.*s is damaged, and is left out",
+            SPAN_ARG(r->entry.record.url.len ? r->entry.record.url : SPAN("a record")));
+    bool objects = wishes_object_to(r->wishes, q->purpose);
+    counts->objecting += objects && (p->plan->selection.duplicates || !r->entry.original.len);
+    if (r->entry.is_damaged || objects)
+        return false;
+    bool is_exact = r->entry.original.len && !r->entry.original_is_absent;
+    bool is_near =
+        q->near_duplicates && !(is_exact && q->near_duplicates == NEAR_MARK) &&
+        near_find_or_add(p->plan->context.scratch, &r->signature, r->entry.record.url, &r->near_original);
+    counts->near_duplicates += is_near && !is_exact;
+    if ((is_near && q->near_duplicates == NEAR_DROP) || is_repeat(p, r))
+        return false;
+    counts->without_text += r->extraction.problem.len > 0;
+    if (++counts->rows >= q->limit)
+        p->is_over = true;
+    return true;
+}
+
+static void render_rows(hand *h)
+{
+    const export_plan *plan = h->pipeline->plan;
+    h->joined.len = 0;
+    for (row *r = BUF_ITEMS(h->rows, row); r < BUF_ITEMS(h->rows, row) + h->row_count; r++) {
+        if (!r->is_dropped)
+            plan->format->render(&plan->context, h->coder, r);
+        if (!plan->format->write)
+            buf_add(&h->joined, buf_span(&r->output));
+    }
+    if (h->joined.len && plan->context.packing) {
+        pack_bytes(h->coder, plan->context.packing, buf_span(&h->joined), &h->packed);
+        buf_swap(&h->joined, &h->packed);
+    }
+}
+
+static bool write_rows(hand *h, error *err)
+{
+    pipeline *p = h->pipeline;
+    export_context *x = &p->plan->context;
+    if (!p->plan->format->write)
+        return output_write(&x->out, buf_span(&h->joined), err) &&
+               (!x->query->follow || output_flush(&x->out, err));
+    bool ok = true;
+    pthread_mutex_lock(&p->scratch_lock);
+    for (const row *r = BUF_ITEMS(h->rows, row); ok && r < BUF_ITEMS(h->rows, row) + h->row_count; r++)
+        ok = r->is_dropped || p->plan->format->write(x, r, err);
+    pthread_mutex_unlock(&p->scratch_lock);
+    return ok;
+}
+
+static void clear_rows(hand *h)
+{
+    for (row *r = BUF_ITEMS(h->rows, row); r < BUF_ITEMS(h->rows, row) + h->row_count; r++) {
+        row_free(r);
+        *r = (row){0};
+    }
+    h->row_count = 0;
+}
+
+static void *work(void *context)
+{
+    hand *h = context;
+    pipeline *p = h->pipeline;
+    error err;
+    for (uint64_t ticket; read_batch(h, &ticket); clear_rows(h)) {
+        if (!prepare_rows(h, &err))
+            fail_with(p, &err);
+        bool is_sound = enter_gate(p, GATE_CHOOSE, ticket);
+        pthread_mutex_lock(&p->scratch_lock);
+        for (row *r = BUF_ITEMS(h->rows, row); r < BUF_ITEMS(h->rows, row) + h->row_count; r++)
+            r->is_dropped = !is_sound || !is_chosen(p, r);
+        pthread_mutex_unlock(&p->scratch_lock);
+        leave_gate(p, GATE_CHOOSE);
+        render_rows(h);
+        if (enter_gate(p, GATE_WRITE, ticket) && !write_rows(h, &err))
+            fail_with(p, &err);
+        leave_gate(p, GATE_WRITE);
+    }
+    return NULL;
+}
+
+bool pipeline_run(export_plan *plan, source *from, buf *first, export_counts *counts, error *err)
+{
+    pipeline p = {plan,
+                  from,
+                  first,
+                  counts,
+                  PTHREAD_MUTEX_INITIALIZER,
+                  PTHREAD_MUTEX_INITIALIZER,
+                  PTHREAD_MUTEX_INITIALIZER,
+                  PTHREAD_COND_INITIALIZER};
+    /* More hands than cores, since one that is ahead waits at a gate. Fewer will do if some cannot start. */
+    unsigned count = plan->query->follow ? 1 : core_count() + core_count() / 2 + 1, started = 1;
+    hand *hands = mem_zeroed(count * sizeof *hands);
+    for (unsigned i = 0; i < count; i++)
+        hands[i] = (hand){.pipeline = &p, .coder = coder_new(), .extractor = extractor_new()};
+    while (started < count && thread_start(&hands[started].thread, "export", work, &hands[started], err))
+        started++;
+    work(&hands[0]);
+    for (unsigned i = 0; i < count; i++) {
+        if (i && i < started)
+            pthread_join(hands[i].thread, NULL);
+        coder_free(hands[i].coder);
+        extractor_free(hands[i].extractor);
+        buf *owned[] = {&hands[i].batch, &hands[i].rows, &hands[i].joined, &hands[i].packed};
+        for (size_t j = 0; j < COUNT_OF(owned); j++)
+            buf_free(owned[j]);
+    }
+    free(hands);
+    *err = p.failure;
+    return !p.has_failed;
+}

@@ -1,0 +1,276 @@
+#include "export/row.h"
+
+#include "base/headers.h"
+#include "parser/directives.h"
+
+#define WISH_AS_NAME(id, name) name,
+static const char *const wish_names[] = {WISHES(WISH_AS_NAME)};
+
+void row_free(row *r)
+{
+    facts_free(&r->facts);
+    extraction_free(&r->extraction);
+    buf_free(&r->body);
+    buf_free(&r->original);
+    buf_free(&r->near_original);
+    buf_free(&r->output);
+    buf_free(&r->note);
+}
+
+/* "ai-train=no, search = yes". A later word on one use replaces an earlier. */
+static void read_signals(span signals, unsigned *wishes)
+{
+    static const char *const uses[WISH_COUNT] = {[WISH_TDM] = "tdm",
+                                                 [WISH_NO_SEARCH] = "search",
+                                                 [WISH_NO_AI_INPUT] = "ai-input",
+                                                 [WISH_NO_AI_TRAIN] = "ai-train"};
+    while (signals.len) {
+        span value = span_cut(&signals, ','), use = span_trim(span_cut(&value, '='));
+        for (unsigned wish = 0; wish < WISH_COUNT; wish++)
+            if (uses[wish] && span_is(use, uses[wish]))
+                *wishes = span_is(span_trim(value), "no") ? *wishes | 1U << wish : *wishes & ~(1U << wish);
+    }
+}
+
+unsigned row_find_wishes(const row *r)
+{
+    unsigned wishes = 0;
+    read_signals(r->entry.site_wishes, &wishes);
+    read_signals(headers_get(r->entry.record.response, "content-signal"), &wishes);
+    if (r->facts.tdm_reservation.len) /* A page's own word overrides the site's. */
+        read_signals(span_is(buf_span(&r->facts.tdm_reservation), "1") ? SPAN("tdm=no") : SPAN("tdm=yes"),
+                     &wishes);
+    for (unsigned wish = 0; wish < WISH_TDM && r->facts.directives.len; wish++)
+        wishes |= (unsigned)directives_have(buf_span(&r->facts.directives), wish_names[wish]) << wish;
+    return wishes;
+}
+
+bool wishes_object_to(unsigned wishes, purpose use)
+{
+    static const unsigned objections[] = {
+        [USE_SEARCH] = 1 << WISH_NOINDEX | 1 << WISH_NO_SEARCH,
+        [USE_AI_INPUT] = 1 << WISH_NOAI | 1 << WISH_TDM | 1 << WISH_NO_AI_INPUT,
+        [USE_AI_TRAIN] = 1 << WISH_NOAI | 1 << WISH_TDM | 1 << WISH_NO_AI_TRAIN,
+    };
+    return wishes & objections[use];
+}
+
+#define SPAN_FIELD(name, value)                                                                              \
+    static json_t *get_##name(const row *r)                                                                  \
+    {                                                                                                        \
+        return json_text_or_null(value);                                                                     \
+    }
+
+SPAN_FIELD(url, r->entry.record.url)
+SPAN_FIELD(content_type, r->entry.record.media_type)
+SPAN_FIELD(duplicate_of, r->entry.original)
+SPAN_FIELD(near_duplicate_of, buf_span(&r->near_original))
+SPAN_FIELD(found_on, r->entry.source)
+SPAN_FIELD(redirect, r->entry.record.location)
+SPAN_FIELD(error, span_of(failure_name(r->entry.record.failure)))
+SPAN_FIELD(detail, r->entry.record.detail)
+SPAN_FIELD(change, span_of(change_name(r->entry.record.change)))
+SPAN_FIELD(reason, r->entry.reason)
+SPAN_FIELD(address, r->entry.record.address)
+SPAN_FIELD(protocol, r->entry.record.protocol)
+SPAN_FIELD(title, buf_span(&r->facts.title))
+SPAN_FIELD(description, buf_span(&r->facts.description))
+SPAN_FIELD(language, buf_span(&r->facts.language))
+SPAN_FIELD(canonical, buf_span(&r->facts.canonical))
+SPAN_FIELD(tdm_policy, buf_span(&r->facts.tdm_policy))
+SPAN_FIELD(text_error, buf_span(&r->extraction.problem))
+
+static json_t *get_status(const row *r)
+{
+    return r->entry.record.status ? json_integer(r->entry.record.status) : json_null();
+}
+
+static json_t *get_fetched_at(const row *r)
+{
+    return json_time_or_null(r->entry.record.fetched_at);
+}
+
+static json_t *get_sha256(const row *r)
+{
+    buf hex = {0};
+    if (r->entry.record.has_body)
+        buf_add_hex(&hex, sha256_span(&r->entry.record.sha256));
+    json_t *value = json_text_or_null(buf_span(&hex));
+    buf_free(&hex);
+    return value;
+}
+
+static json_t *get_size(const row *r)
+{
+    return r->entry.record.has_body ? json_integer((json_int_t)r->entry.record.size) : json_null();
+}
+
+static json_t *get_cursor(const row *r)
+{
+    return json_integer((json_int_t)r->entry.cursor);
+}
+
+static json_t *get_bad_certificate(const row *r)
+{
+    return json_boolean(r->entry.record.marks & MARK_UNVERIFIED);
+}
+
+static json_t *get_depth(const row *r)
+{
+    return json_integer(r->entry.record.lead.depth);
+}
+
+static json_t *get_seconds(const row *r)
+{
+    return json_seconds(r->entry.record.took);
+}
+
+static json_t *part_of(const row *r, part which)
+{
+    bool has_text =
+        r->entry.record.has_body && content_type_of(&r->document)->extract && !r->extraction.problem.len;
+    return has_text ? json_text(buf_span(&r->extraction.parts[which])) : json_null();
+}
+
+static json_t *get_text(const row *r)
+{
+    return part_of(r, PART_TEXT);
+}
+
+static json_t *get_markdown(const row *r)
+{
+    return part_of(r, PART_MARKDOWN);
+}
+
+static json_t *get_html(const row *r)
+{
+    if (!fetch_keeps_body(&r->entry.record) || !document_is_html(&r->document))
+        return json_null();
+    buf html = {0};
+    document_decode(&r->document, &html);
+    json_t *value = json_stringn_nocheck(buf_span(&html).ptr, html.len);
+    buf_free(&html);
+    return value;
+}
+
+static json_t *get_headers(const row *r)
+{
+    json_t *headers = json_object();
+    buf text = {0};
+    for (span rest = r->entry.record.response, name, value; headers_next(&rest, &name, &value);
+         text.len = 0) {
+        if (!span_is_ascii(name) || span_has(name, '\0'))
+            continue;
+        buf_add_lower(&text, name);
+        buf_add_char(&text, '\0');
+        span earlier = json_span(json_object_get(headers, text.ptr));
+        buf_add(&text, earlier);
+        buf_add_text(&text, earlier.len ? ", " : "");
+        charset_decode(is_utf8(value) ? CHARSET_UTF8 : CHARSET_LATIN, value, &text);
+        json_put(headers, text.ptr, json_text(span_after(buf_span(&text), name.len + 1)));
+    }
+    buf_free(&text);
+    return headers;
+}
+
+static json_t *get_links(const row *r)
+{
+    json_t *links = json_array();
+    for (wire in = {buf_span(&r->extraction.parts[PART_LINKS]), false}; wire_more(&in);) {
+        json_t *link = json_object();
+        json_put(link, "url", json_text(wire_get_span(&in)));
+        json_put(link, "text", json_text(wire_get_span(&in)));
+        json_array_append_new(links, link);
+    }
+    return links;
+}
+
+static json_t *get_json_ld(const row *r)
+{
+    json_t *blocks = json_array();
+    for (wire in = {buf_span(&r->facts.json_ld), false}; wire_more(&in);) {
+        span text = wire_get_span(&in);
+        json_t *block = json_read(text); /* One that is not JSON is given as its text. */
+        json_array_append_new(blocks, block ? block : json_text(span_trim(text)));
+    }
+    return blocks;
+}
+
+static json_t *get_wishes(const row *r)
+{
+    json_t *list = json_array();
+    for (unsigned wish = 0; wish < WISH_COUNT; wish++)
+        if (r->wishes >> wish & 1)
+            json_array_append_new(list, json_string(wish_names[wish]));
+    return list;
+}
+
+#define FIELD(name, needs, help)                                                                             \
+    {                                                                                                        \
+#name, needs, get_##name, help                                                                       \
+    }
+
+const field FIELDS[] = {
+    FIELD(url, 0, "The URL that was asked for"),
+    FIELD(status, 0, "The HTTP status, or null if no reply came"),
+    FIELD(fetched_at, 0, "When, in RFC 3339"),
+    FIELD(content_type, 0, "The media type, without parameters"),
+    FIELD(sha256, 0, "Of the decoded body"),
+    FIELD(size, 0, "Of the decoded body, in bytes"),
+    FIELD(duplicate_of, 0, "The URL that first gave the same body"),
+    FIELD(near_duplicate_of, 0, "With --near-duplicates mark: an earlier URL with nearly the same text"),
+    FIELD(title, NEED_FACTS, "The page's title"),
+    FIELD(text, NEED_TEXT, "Its plain text"),
+    FIELD(text_error, NEED_TEXT, "Why it has no text, if it should have had"),
+    FIELD(markdown, NEED_MARKDOWN, "It as Markdown, with absolute links"),
+    FIELD(html, NEED_BODY, "Its source, as UTF-8"),
+    FIELD(links, NEED_ANCHORS, "Its links, each with url and text"),
+    FIELD(description, NEED_FACTS, "From <meta name=description>"),
+    FIELD(language, NEED_FACTS, "As the page or its header declares it"),
+    FIELD(canonical, NEED_FACTS, "From <link rel=canonical>"),
+    FIELD(json_ld, NEED_FACTS, "Its blocks of JSON-LD"),
+    FIELD(wishes, NEED_FACTS | NEED_SITE_WISHES,
+          "What its publisher objects to: noindex, noai, tdm-reservation, ai-train=no and so on"),
+    FIELD(tdm_policy, NEED_FACTS, "Where its terms for text and data mining are"),
+    FIELD(headers, 0, "Of the response, with names in lower case"),
+    FIELD(depth, 0, "Links from a seed"),
+    FIELD(found_on, NEED_SOURCE, "The page that links or redirects to it"),
+    FIELD(redirect, 0, "Where it redirects to"),
+    FIELD(error, 0, "Why the fetch failed, in one word"),
+    FIELD(reason, 0, "Why it is skipped or still queued, in one word"),
+    FIELD(detail, 0, "More on the error or the reason"),
+    FIELD(cursor, 0, "Its place in the feed of changes, for --since"),
+    FIELD(change, 0, "What this fetch did to the page: new, changed, markup or gone"),
+    FIELD(bad_certificate, 0, "Whether it was fetched only thanks to --accept-bad-certs"),
+    FIELD(address, 0, "The server's IP address"),
+    FIELD(protocol, 0, "http/1.1 or h2"),
+    FIELD(seconds, 0, "How long the fetch took"),
+};
+
+const size_t FIELD_COUNT = COUNT_OF(FIELDS);
+
+static bool add_field(field_list *list, span name, error *err)
+{
+    const char *nearest = NULL;
+    for (const field *f = FIELDS; f < FIELDS + FIELD_COUNT; f++) {
+        option_offer_nearest(name, f->name, &nearest);
+        if (!span_is(name, f->name))
+            continue;
+        for (size_t i = 0; i < list->count; i++)
+            if (list->items[i] == f)
+                return true;
+        list->items[list->count++] = f;
+        list->needs |= f->needs;
+        return true;
+    }
+    return FAIL(err, "there is no field '%.*s'%s%s%s. tiptoe export --help lists them", SPAN_ARG(name),
+                nearest ? " (did you mean " : "", nearest ? nearest : "", nearest ? "?)" : "");
+}
+
+bool fields_add(field_list *list, span names, error *err)
+{
+    for (span name; (name = span_word(&names)).len;)
+        if (!add_field(list, name, err))
+            return false;
+    return true;
+}

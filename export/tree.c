@@ -1,0 +1,213 @@
+/* A folder with one file for each URL: its body as it was served, or its Markdown with front matter. */
+#include "export/format.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_NAME_BYTES 120
+#define MOST_FOLDER_BYTES 900
+
+enum { KIND_FILE = 'f', KIND_FOLDER = 'd' };
+
+static void add_mark(buf *out, span of)
+{
+    buf_printf(out, "~%08x", (unsigned)(hash_of(of, 0) & UINT32_MAX));
+}
+
+/* Keeps letters of any script. Escapes what a shell, a terminal or Windows would trip on, and a
+ * first dot or dash, so that no name is "..", hidden, or an option. */
+static void add_name(buf *out, span escaped)
+{
+    buf plain = {0};
+    url_percent_decode(escaped, &plain);
+    span name = is_utf8(buf_span(&plain)) ? buf_span(&plain) : escaped;
+    size_t start = out->len, i = 0;
+    for (bool is_control = false;
+         i < name.len && (out->len - start < MOST_NAME_BYTES || (name.ptr[i] & 0xc0) == 0x80); i++) {
+        unsigned char c = (unsigned char)name.ptr[i];
+        if (c < 0x80 || c >= 0xc0) /* These two first bytes cover C1 controls and the direction marks. */
+            is_control = (c == 0xc2 && (unsigned char)name.ptr[i + 1] < 0xa0) ||
+                         (c == 0xe2 && (unsigned char)name.ptr[i + 1] < 0x82);
+        if (c >= 0x80 ? !is_control : is_alnum((char)c) || (c && strchr(i ? "-._+,=@" : "_+@", c)))
+            buf_add_char(out, (char)c);
+        else
+            buf_add_percent(out, c);
+    }
+    if (i < name.len)
+        add_mark(out, escaped);
+    if (!name.len)
+        buf_add_char(out, '_');
+    buf_free(&plain);
+}
+
+static const char *ending_for(const row *r, span name)
+{
+    span ending = span_has(name, '.') ? span_after_last(name, '.') : SPAN("");
+    if (document_is_html(&r->document))
+        return span_among(ending, "html htm xhtml") ? "" : ".html";
+    static const char *const known[][2] = {{"text/plain", ".txt"},
+                                           {"application/pdf", ".pdf"},
+                                           {"application/json", ".json"},
+                                           {"text/css", ".css"},
+                                           {"text/xml application/xml", ".xml"}};
+    for (size_t i = 0; !ending.len && i < COUNT_OF(known); i++)
+        if (span_among(r->document.media_type, known[i][0]))
+            return known[i][1];
+    return "";
+}
+
+/* Puts the file's path in r->note. */
+static void choose_path(row *r, bool is_markdown)
+{
+    const url *u = &r->document.url;
+    buf *path = &r->note;
+    add_name(path, u->host);
+    if (u->port != (u->https ? 443 : 80))
+        buf_printf(path, "_%u", u->port);
+    span name = span_after_last(u->path, '/'),
+         folders = span_after(span_first(u->path, u->path.len - name.len), 1);
+    while (folders.len && path->len < MOST_FOLDER_BYTES) {
+        buf_add_char(path, '/');
+        add_name(path, span_cut(&folders, '/'));
+    }
+    buf_add_char(path, '/');
+    if (is_markdown && span_has(name, '.') && span_among(span_after_last(name, '.'), "html htm xhtml md"))
+        name.len -= span_after_last(name, '.').len + 1;
+    add_name(path, name.len ? name : SPAN("index"));
+    if (u->query.len > 1) {
+        buf_add_char(path, '@');
+        add_name(path, span_first(span_after(u->query, 1), MOST_NAME_BYTES / 8));
+    }
+    if (folders.len || u->query.len > MOST_NAME_BYTES / 8 + 1)
+        add_mark(path, u->text);
+    buf_add_text(path, is_markdown ? ".md" : ending_for(r, u->query.len > 1 ? SPAN("") : name));
+}
+
+static void render_file(const export_context *x, coder *c, row *r)
+{
+    (void)x, (void)c;
+    if (fetch_keeps_body(&r->entry.record) && (status_is_success(r->entry.record.status) || r->body.len)) {
+        choose_path(r, false);
+        buf_swap(&r->output, &r->body);
+    }
+}
+
+/* JSON is YAML, so a value from a page cannot break out of its line. */
+static void render_markdown(const export_context *x, coder *c, row *r)
+{
+    (void)c;
+    if (!fetch_keeps_body(&r->entry.record) || !content_type_of(&r->document)->extract)
+        return;
+    choose_path(r, true);
+    buf_add_text(&r->output, "---\n");
+    for (size_t i = 0; i < x->fields.count; i++) {
+        json_t *value = x->fields.items[i]->get(r);
+        if (!json_is_null(value) && !(json_is_array(value) && !json_array_size(value))) {
+            buf_printf(&r->output, "%s: ", x->fields.items[i]->name);
+            json_write(value, &r->output);
+            buf_add_char(&r->output, '\n');
+        }
+        json_decref(value);
+    }
+    if (r->extraction.problem.len)
+        buf_printf(&r->output, "text_error: \"%.*s\"\n", SPAN_ARG(buf_span(&r->extraction.problem)));
+    buf_add_text(&r->output, "---\n\n");
+    buf_add(&r->output, buf_span(&r->extraction.parts[PART_MARKDOWN]));
+    buf_add_char(&r->output, '\n');
+}
+
+static bool open_tree(export_context *x, error *err)
+{
+    struct stat info;
+    const char *folder = x->query->output;
+    if (!folder || strcmp(folder, "-") == 0)
+        return FAIL(err, "this format writes a folder of files: name it with --output");
+    if (!file_make_folders(folder, 0777) || stat(folder, &info) != 0)
+        return FAIL(err, "cannot make the folder %s: %s", folder, strerror(errno));
+    return S_ISDIR(info.st_mode) || FAIL(err, "%s is a file, and this format writes a folder", folder);
+}
+
+/* Names are compared without case, since the folder may be copied to a disk that does so. A name
+ * that an earlier export left as the other kind is taken too. */
+static bool is_taken_as(export_context *x, buf *path, char kind, bool claims)
+{
+    buf lower = {0};
+    buf_add_lower(&lower, buf_span(path));
+    bool taken = claims ? !scratch_add(x->scratch, kind, buf_span(&lower), SPAN(""))
+                        : scratch_get(x->scratch, kind, buf_span(&lower), NULL);
+    buf_free(&lower);
+    return taken;
+}
+
+static bool is_on_disk_as_other(buf *path, bool wants_folder)
+{
+    struct stat info;
+    return lstat(buf_text(path), &info) == 0 &&
+           !(wants_folder ? S_ISDIR(info.st_mode) : S_ISREG(info.st_mode));
+}
+
+/* /a beside /a/b: whichever comes second gets a mark. */
+static bool make_folders(export_context *x, span folders, buf *path)
+{
+    while (folders.len) {
+        buf_add_char(path, '/');
+        buf_add(path, span_cut(&folders, '/'));
+        if (scratch_get(x->scratch, 'm', buf_span(path), NULL))
+            continue;
+        while (is_taken_as(x, path, KIND_FILE, false) || is_on_disk_as_other(path, true))
+            buf_add_char(path, '~');
+        is_taken_as(x, path, KIND_FOLDER, true);
+        scratch_add(x->scratch, 'm', buf_span(path), SPAN(""));
+        if (mkdir(buf_text(path), 0777) != 0 && errno != EEXIST)
+            return false;
+    }
+    return true;
+}
+
+static bool write_file(export_context *x, const row *r, error *err)
+{
+    if (!r->note.len)
+        return true;
+    span name = span_after_last(buf_span(&r->note), '/'),
+         ending = span_has(name, '.') ? span_after_last(name, '.') : SPAN("");
+    buf path = {0};
+    buf_add_text(&path, x->query->output);
+    bool ok = make_folders(x, span_first(buf_span(&r->note), r->note.len - name.len), &path) ||
+              FAIL(err, "cannot make the folder %s: %s", buf_text(&path), strerror(errno));
+    buf_printf(&path, "/%.*s", SPAN_ARG(name));
+    while (ok && (is_taken_as(x, &path, KIND_FOLDER, false) || is_on_disk_as_other(&path, false) ||
+                  is_taken_as(x, &path, KIND_FILE, true))) {
+        path.len -= ending.len ? ending.len + 1 : 0;
+        add_mark(&path, r->entry.record.url);
+        buf_printf(&path, "%s%.*s", ending.len ? "." : "", SPAN_ARG(ending));
+    }
+    output out;
+    ok = ok && output_open(&out, buf_text(&path), err) &&
+         output_close(&out, output_write(&out, buf_span(&r->output), err), false, err);
+    buf_free(&path);
+    return ok;
+}
+
+static bool close_tree(export_context *x, bool keep, error *err)
+{
+    (void)x, (void)err;
+    return keep;
+}
+
+const format FILES_FORMAT = {"files",
+                             "",
+                             .needs = NEED_BODY,
+                             .takes_duplicates = true,
+                             .render = render_file,
+                             .open = open_tree,
+                             .write = write_file,
+                             .close = close_tree};
+const format MARKDOWN_FORMAT = {"markdown",         "",
+                                FROM_FETCHES,       "url,title,description,language,fetched_at,wishes",
+                                NEED_MARKDOWN,      .render = render_markdown,
+                                .open = open_tree,  .write = write_file,
+                                .close = close_tree};

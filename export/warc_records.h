@@ -1,0 +1,11 @@
+/* export/warc_records.h: WARC 1.1 records and their CDXJ lines, for the two formats that hold them. */
+#pragma once
+
+#include "export/format.h"
+
+/* Puts a fetch's records in r->output: a response or a revisit, then its request. A fetch that got
+ * no whole reply has none. */
+void warc_render(const export_context *x, coder *c, row *r);
+void warc_add_info(const export_context *x, span file_name, buf *out);
+/* Appends the index line of a rendered row that was written at the offset. */
+void warc_add_index_line(const row *r, span file_name, uint64_t offset, buf *out);

@@ -1,0 +1,156 @@
+#include "monitor/answer.h"
+
+#include "monitor/changes.h"
+#include "monitor/explain.h"
+#include "monitor/hosts.h"
+#include "monitor/report.h"
+#include "monitor/seeds.h"
+#include "monitor/status.h"
+#include "storage/bodies.h"
+
+#define SUMMARY_SEEDS 10
+
+typedef struct {
+    view view;
+    const json_t *question;
+    buf *body;
+    error *err;
+} asking;
+
+static span text_in(const asking *a, const char *name)
+{
+    return json_span(json_object_get(a->question, name));
+}
+
+static size_t limit_in(const asking *a)
+{
+    return (size_t)MAX(json_get_int(a->question, "limit"), 0);
+}
+
+static json_t *ask_totals(asking *a)
+{
+    return status_totals(&a->view);
+}
+
+static json_t *ask_status(asking *a)
+{
+    return status_full(&a->view);
+}
+
+static json_t *ask_summary(asking *a)
+{
+    json_t *summary = status_full(&a->view);
+    buf page = {0};
+    json_put(summary, "seeds", seeds_without_page(&a->view, SUMMARY_SEEDS));
+    if (find_script_only_page(&a->view, &page))
+        json_put(summary, "script_only", json_text(buf_span(&page)));
+    buf_free(&page);
+    return summary;
+}
+
+static json_t *ask_host(asking *a)
+{
+    return host_detail(&a->view, text_in(a, "host"), a->err);
+}
+
+static json_t *ask_hosts(asking *a)
+{
+    return host_table(&a->view, text_in(a, "search"), text_in(a, "sort"), limit_in(a));
+}
+
+static json_t *ask_explain(asking *a)
+{
+    return explain_url(&a->view, text_in(a, "url"), a->err);
+}
+
+static json_t *ask_report(asking *a)
+{
+    return report_make(&a->view, limit_in(a));
+}
+
+static json_t *ask_changes(asking *a)
+{
+    query *q = query_new(json_object_get(a->question, "filters"), a->err);
+    bool is_forward = json_object_get(a->question, "since");
+    uint64_t cursor = (uint64_t)json_get_int(a->question, is_forward ? "since" : "until");
+    json_t *answer =
+        q ? (is_forward ? changes_after : changes_before)(&a->view, q, cursor, limit_in(a)) : NULL;
+    query_free(q);
+    return answer;
+}
+
+/* The version that was the present one at a time. */
+static bool find_version(view *v, const url_record *record, usec at, fetch_record *out)
+{
+    bool found = fetch_record_get(v->txn, url_record_shown(record), out);
+    /* Times are shown to the second, and one that was copied from there must find its version. */
+    while (at && found && (out->fetched_at / SECOND * SECOND > at || out->failure))
+        found = fetch_record_get(v->txn, out->previous, out);
+    return found;
+}
+
+static json_t *give_body(asking *a, span url_text, const url_record *record)
+{
+    fetch_record fetch;
+    usec at = json_get_int(a->question, "at");
+    bool found = find_version(&a->view, record, at, &fetch);
+    buf why = {0};
+    coder *c = coder_new();
+    if (!found && record->latest)
+        buf_add_text(&why, "it was first fetched after that time");
+    else if (!found || !fetch.has_body)
+        explain_briefly(&a->view, url_text, record, &why);
+    else if (fetch.marks & MARK_ELSEWHERE)
+        buf_printf(&why, "the node %.*s has it", SPAN_ARG(fetch.address));
+    else if (!fetch_keeps_body(&fetch))
+        buf_add_text(&why, "tiptoe compact has dropped its body");
+    else if (!body_load(a->view.txn, c, &fetch.sha256, fetch.size, a->body))
+        buf_add_text(&why, "it is damaged. tiptoe verify --repair has it fetched again");
+    json_t *answer = why.len
+                         ? NULL
+                         : json_pack("{so si so so sI}", "url", json_text(fetch.url), "status", fetch.status,
+                                     "content_type", json_text(fetch.media_type), "headers",
+                                     json_text(fetch.response), "fetched_at", (json_int_t)fetch.fetched_at);
+    if (why.len)
+        error_set(a->err, "there is no body of %.*s: %s", SPAN_ARG(span_first(url_text, 300)),
+                  buf_text(&why));
+    coder_free(c);
+    buf_free(&why);
+    return answer;
+}
+
+static json_t *ask_body(asking *a)
+{
+    buf text = {0};
+    url_record record;
+    json_t *answer = NULL;
+    if (view_find_url(&a->view, text_in(a, "url"), &text, &record, a->err)) {
+        if (!json_get_int(a->question, "at"))
+            view_follow_redirects(&a->view, &text, &record);
+        answer = give_body(a, buf_span(&text), &record);
+    }
+    buf_free(&text);
+    return answer;
+}
+
+json_t *monitor_answer(store *s, const json_t *question, buf *body, error *err)
+{
+    static const struct {
+        const char *name;
+        json_t *(*answer)(asking *a);
+    } kinds[] = {{"totals", ask_totals}, {"status", ask_status},   {"summary", ask_summary},
+                 {"host", ask_host},     {"hosts", ask_hosts},     {"explain", ask_explain},
+                 {"report", ask_report}, {"changes", ask_changes}, {"body", ask_body}};
+    asking a = {.question = question, .body = body, .err = err};
+    if (!view_open(&a.view, s, err))
+        return NULL;
+    json_t *answer = NULL;
+    error_set(err, "that is no question that this tiptoe knows");
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (span_is(text_in(&a, "ask"), kinds[i].name))
+            answer = kinds[i].answer(&a);
+    if (view_close(&a.view, err))
+        return answer;
+    json_decref(answer);
+    return NULL;
+}

@@ -1,0 +1,235 @@
+#include "monitor/print.h"
+
+#include "base/log.h"
+#include "base/reasons.h"
+
+short_text format_count(int64_t count)
+{
+    char digits[24];
+    short_text out = {""};
+    int len = snprintf(digits, sizeof digits, "%lld", (long long)count), at = 0;
+    for (int i = 0; i < len; i++) {
+        if (i && (len - i) % 3 == 0 && digits[i - 1] != '-')
+            out.text[at++] = ',';
+        out.text[at++] = digits[i];
+    }
+    return out;
+}
+
+static short_text count_in(const json_t *object, const char *name)
+{
+    return format_count(json_get_int(object, name));
+}
+
+static short_text duration_in(const json_t *object, const char *name)
+{
+    return format_duration((usec)(json_get_real(object, name) * (double)SECOND));
+}
+
+static const char *skip_help_by_name(span name)
+{
+    return skip_help(skip_by_name(name));
+}
+
+static const char *failure_help_by_name(span name)
+{
+    return failure_help(failure_by_name(name));
+}
+
+/* The commonest first. */
+static void print_counts(const char *heading, const json_t *counts, const char *(*help)(span), buf *out)
+{
+    json_t *left = json_deep_copy(counts);
+    if (json_object_size(left))
+        terminal_line(out, "%s", heading);
+    while (json_object_size(left)) {
+        const char *name, *top = NULL;
+        json_t *count;
+        json_object_foreach (left, name, count)
+            if (!top || json_integer_value(count) > json_get_int(left, top))
+                top = name;
+        terminal_line(out, "  %11s  %-15s %s", count_in(left, top).text, top, help(span_of(top)));
+        json_object_del(left, top);
+    }
+    json_decref(left);
+}
+
+static void print_more(int64_t total, size_t shown, buf *out)
+{
+    if (total > (int64_t)shown)
+        terminal_line(out, "  and %s more", format_count(total - (int64_t)shown).text);
+}
+
+void print_leftovers(const json_t *status, buf *out)
+{
+    size_t i;
+    json_t *host, *parked = json_object_get(status, "parked");
+    if (json_array_size(parked))
+        terminal_line(out, "Parked, with their URLs kept:");
+    json_array_foreach (parked, i, host)
+        terminal_line(out, "  %11s  %s: %s", count_in(host, "queued").text, json_get_text(host, "host"),
+                      json_get_text(host, "parked"));
+    print_more(json_get_int(status, "parked_hosts"), json_array_size(parked), out);
+    print_counts("Skipped:", json_object_get(status, "skipped"), skip_help_by_name, out);
+}
+
+void print_seeds(const json_t *seeds, buf *out)
+{
+    size_t i;
+    json_t *seed, *items = json_object_get(seeds, "items");
+    if (json_array_size(items))
+        terminal_line(out, "Seeds that gave no page:");
+    json_array_foreach (items, i, seed)
+        terminal_line(out, "  %s: %s", json_get_text(seed, "url"), json_get_text(seed, "why"));
+    print_more(json_get_int(seeds, "count"), json_array_size(items), out);
+}
+
+static const char *advice_on(const char *limit)
+{
+    static const char *const rows[][2] = {
+        {"delay", "the pause between requests to a host (--delay)"},
+        {"crawl-delay", "the Crawl-delay that hosts ask for in robots.txt"},
+        {"back-off", "hosts that are failing, slow, or have asked for a rest"},
+        {"address-delay", "hosts that share an address (--address-delay)"},
+        {"dns", "the DNS server (--dns-server)"},
+        {"connections", "the number of requests at once (--connections)"},
+        {"servers", "the time that servers take to answer"},
+        {"bandwidth", "the cap on bandwidth (--bandwidth)"},
+        {"cpu", "the processor (--threads)"},
+        {"disk", "the time that the disk takes to sync"},
+        {"network", "the network, which seems to be down"},
+        {"paused", "a pause (tiptoe resume)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (strcmp(limit, rows[i][0]) == 0)
+            return rows[i][1];
+    return NULL;
+}
+
+static void print_busiest(const json_t *status, buf *out)
+{
+    size_t i;
+    json_t *host, *busiest = json_object_get(status, "busiest");
+    if (json_array_size(busiest))
+        terminal_line(out, "Largest queues:");
+    json_array_foreach (busiest, i, host)
+        terminal_line(out, "  %11s  %s (%s fetched, pause %s by %s)", count_in(host, "queued").text,
+                      json_get_text(host, "host"), count_in(host, "fetched").text,
+                      duration_in(host, "pause").text, json_get_text(host, "pause_cause"));
+}
+
+void print_status(const json_t *status, buf *out)
+{
+    const char *advice = advice_on(json_get_text(status, "limited_by"));
+    terminal_line(out, "State       %s%s", json_get_text(status, "state"),
+                  json_is_true(json_object_get(status, "paused")) ? ", paused" : "");
+    terminal_line(out, "Fetched     %s (%s pages, %s of them duplicates)", count_in(status, "fetched").text,
+                  count_in(status, "pages").text, count_in(status, "duplicates").text);
+    terminal_line(out, "Queued      %s (%s requests in flight)", count_in(status, "queued").text,
+                  count_in(status, "in_flight").text);
+    terminal_line(out, "Failed      %s", count_in(status, "failed").text);
+    terminal_line(out, "Hosts       %s", count_in(status, "hosts").text);
+    terminal_line(out, "Received    %s, with %s on disk",
+                  format_bytes((uint64_t)json_get_int(status, "bytes")).text,
+                  format_bytes((uint64_t)json_get_int(status, "disk_bytes")).text);
+    if (strcmp(json_get_text(status, "state"), "running") == 0)
+        terminal_line(out, "Rate        %.1f a second, %s/s", json_get_real(status, "rate"),
+                      format_bytes((uint64_t)json_get_int(status, "bytes_per_second")).text);
+    if (advice)
+        terminal_line(out, "Limited by  %s", advice);
+    if (json_get_int(status, "time_needed"))
+        terminal_line(out, "Time needed %s for the present queue", duration_in(status, "time_needed").text);
+    print_busiest(status, out);
+    print_leftovers(status, out);
+    print_counts("Requests that went wrong:", json_object_get(status, "errors"), failure_help_by_name, out);
+}
+
+static void print_if_there(const char *label, const json_t *object, const char *name, buf *out)
+{
+    if (*json_get_text(object, name))
+        terminal_line(out, "%-12s%s", label, json_get_text(object, name));
+}
+
+static void print_list(const char *label, const char *later_label, const json_t *list, buf *out)
+{
+    size_t i;
+    json_t *item;
+    json_array_foreach (list, i, item)
+        terminal_line(out, "%-12s%s", i ? later_label : label, json_span(item).ptr);
+}
+
+static void print_origin(const json_t *origin, buf *out)
+{
+    terminal_line(out, "Origin      %s (%s queued)", json_get_text(origin, "origin"),
+                  count_in(origin, "queued").text);
+    print_if_there("  trouble", origin, "trouble", out);
+    print_if_there("  parked to", origin, "parked_until", out);
+    span file = json_span(json_object_get(origin, "robots"));
+    const char *fetched = json_get_text(origin, "robots_fetched_at");
+    terminal_line(out, "  robots.txt %s%s",
+                  !*fetched  ? "not read yet"
+                  : file.len ? "as of "
+                             : "has no rules, as of ",
+                  fetched);
+    for (int shown = 0; file.len && shown <= 20; shown++) {
+        span line = span_line(&file);
+        terminal_line(out, "    %.*s", SPAN_ARG(shown < 20 ? line : SPAN("...")));
+    }
+}
+
+void print_host(const json_t *detail, buf *out)
+{
+    print_if_there("Host", detail, "host", out);
+    print_if_there("Address", detail, "address", out);
+    terminal_line(out, "URLs        %s queued, %s fetched, %s failed", count_in(detail, "queued").text,
+                  count_in(detail, "fetched").text, count_in(detail, "failed").text);
+    terminal_line(out, "Pause       %s, by %s", duration_in(detail, "pause").text,
+                  json_get_text(detail, "pause_cause"));
+    print_if_there("Held up", detail, "parked", out);
+    print_if_there("Next turn", detail, "next_turn", out);
+    size_t i;
+    json_t *origin;
+    json_array_foreach (json_object_get(detail, "origins"), i, origin)
+        print_origin(origin, out);
+    print_list("Next URLs", "", json_object_get(detail, "next"), out);
+}
+
+static void print_visit(const json_t *visit, buf *out)
+{
+    if (*json_get_text(visit, "error") && !json_get_int(visit, "status"))
+        terminal_line(out, "Visit       %s: %s", json_get_text(visit, "fetched_at"),
+                      json_get_text(visit, "error"));
+    else
+        terminal_line(
+            out, "Visit       %s: %lld %s, %s in %s, from %s over %s", json_get_text(visit, "fetched_at"),
+            json_get_int(visit, "status"), json_get_text(visit, "content_type"),
+            format_bytes((uint64_t)json_get_int(visit, "size")).text, duration_in(visit, "seconds").text,
+            json_get_text(visit, "address"), json_get_text(visit, "protocol"));
+    print_if_there("  duplicate of ", visit, "duplicate_of", out);
+}
+
+void print_explanation(const json_t *explanation, buf *out)
+{
+    const char *reason = json_get_text(explanation, "reason");
+    const json_t *robots = json_object_get(explanation, "robots");
+    print_if_there("URL", explanation, "url", out);
+    print_if_there("Known as", explanation, "known_as", out);
+    terminal_line(out, "State       %s%s%s%s: %s", json_get_text(explanation, "state"), *reason ? " (" : "",
+                  reason, *reason ? ")" : "", json_get_text(explanation, "why"));
+    print_if_there("Node", explanation, "node", out);
+    const char *ruling = json_is_true(json_object_get(robots, "allowed")) ? "allows" : "forbids";
+    if (json_get_int(robots, "line"))
+        terminal_line(out, "robots.txt  %s it at line %lld: %s", ruling, json_get_int(robots, "line"),
+                      json_get_text(robots, "rule"));
+    else if (json_is_object(robots))
+        terminal_line(out, "robots.txt  has no rule for it");
+    if (json_object_get(explanation, "depth"))
+        terminal_line(out, "Depth       %lld%s", json_get_int(explanation, "depth"),
+                      json_is_true(json_object_get(explanation, "seed")) ? ", a seed" : "");
+    print_list("Found on", "  from", json_object_get(explanation, "found_on"), out);
+    print_list("Similar", "", json_object_get(explanation, "similar"), out);
+    size_t i;
+    json_t *visit;
+    json_array_foreach (json_object_get(explanation, "visits"), i, visit)
+        print_visit(visit, out);
+}

@@ -1,0 +1,122 @@
+#include "monitor/seeds.h"
+
+#include "monitor/explain.h"
+#include "parser/links.h"
+#include "storage/bodies.h"
+#include "storage/lookup.h"
+
+#define FEW_FETCHES 10
+#define LOOKED_AT_IN_QUEUE 1000
+
+typedef struct {
+    view *view;
+    size_t most;
+    int64_t count, parked;
+    json_t *items;
+    buf url, end, why;
+} survey;
+
+static void note(survey *s, const url_record *end, bool is_circle)
+{
+    if ((size_t)s->count++ >= s->most)
+        return;
+    s->why.len = 0;
+    if (is_circle)
+        buf_add_text(&s->why, "its redirects go round in a circle");
+    else if (!span_equal(buf_span(&s->url), buf_span(&s->end)))
+        buf_printf(&s->why, "it leads to %.*s, and ", SPAN_ARG(buf_span(&s->end)));
+    if (!is_circle)
+        explain_briefly(s->view, buf_span(&s->end), end, &s->why);
+    json_array_append_new(s->items, json_pack("{soso}", "url", json_text(buf_span(&s->url)), "why",
+                                              json_text(buf_span(&s->why))));
+}
+
+static void survey_tried(survey *s)
+{
+    view *v = s->view;
+    for (scan seeds = scan_prefix(TABLE_SEEDS, SPAN("")); scan_next(v->txn, &seeds);) {
+        url_key key = url_key_from(scan_key(&seeds));
+        url_record record;
+        skip_entry skipped;
+        lead ignored;
+        s->url.len = 0;
+        if (!url_record_get(v->txn, &key, &record) || !view_read_url(v, &key, &record, &s->url, &ignored) ||
+            (record.state == URL_SKIPPED && skip_entry_get(v->txn, &record, &skipped) &&
+             skipped.reason == SKIP_FALLBACK))
+            continue;
+        buf_set(&s->end, buf_span(&s->url));
+        bool ends = view_follow_redirects(v, &s->end, &record);
+        if (record.holds < HOLDS_PAGE && record.state != URL_ELSEWHERE &&
+            !(ends && (record.flags & LEAD_SITEMAP) && record.current))
+            note(s, &record, !ends);
+    }
+}
+
+static void survey_parked_origin(survey *s, host_id id, const host_record *h, uint32_t origin)
+{
+    scan queue = queue_scan(id, origin, 0);
+    queue_entry entry;
+    for (int i = 0;
+         i < LOOKED_AT_IN_QUEUE && scan_next(s->view->txn, &queue) && queue_entry_decode(queue.value, &entry);
+         i++) {
+        if (!(entry.lead.flags & LEAD_SEED))
+            continue;
+        s->url.len = 0;
+        origin_add_text(h, origin, &s->url);
+        buf_add(&s->url, entry.target);
+        buf_set(&s->end, buf_span(&s->url));
+        s->parked++;
+        note(s,
+             &(url_record){.state = URL_QUEUED, .origin = origin, .place = queue_key_place(scan_key(&queue))},
+             false);
+    }
+}
+
+json_t *seeds_without_page(view *v, size_t most)
+{
+    survey s = {.view = v, .most = most, .items = json_array()};
+    survey_tried(&s);
+    for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1"));
+         v->state.totals.seeds_queued && scan_next(v->txn, &parked);) {
+        host_id id;
+        host_record h;
+        due_key_split(scan_key(&parked), &id);
+        host_record_get(v->txn, id, &h);
+        for (uint32_t i = 0; i < host_origin_count(&h); i++)
+            survey_parked_origin(&s, id, &h, i);
+        host_record_free(&h);
+    }
+    buf_free(&s.url);
+    buf_free(&s.end);
+    buf_free(&s.why);
+    return json_pack("{sIsIso}", "count", (json_int_t)s.count, "waiting",
+                     (json_int_t)MAX(v->state.totals.seeds_queued - s.parked, 0), "items", s.items);
+}
+
+static void ignore_link(void *context, const found_link *link)
+{
+    (void)context, (void)link;
+}
+
+bool find_script_only_page(view *v, buf *url_text)
+{
+    uint64_t last = txn_last_number(v->txn, TABLE_LOG);
+    coder *c = coder_new();
+    buf body = {0};
+    for (uint64_t number = 1; last <= FEW_FETCHES && number <= last && !url_text->len; number++) {
+        fetch_record fetch;
+        document doc = {0};
+        link_sink sink = {.found = ignore_link};
+        if (!fetch_record_get(v->txn, number, &fetch) || !fetch_is_page(&fetch) ||
+            !(fetch.lead.flags & (LEAD_SEED | LEAD_MOVED)) || !url_view(fetch.url, &doc.url) ||
+            !body_load(v->txn, c, &fetch.sha256, fetch.size, &body))
+            continue;
+        doc = (document){doc.url, fetch.response, fetch.media_type, buf_span(&body)};
+        links_find(&doc, &sink);
+        if (!sink.count && document_is_html(&doc) && span_search(doc.body, "<script") < doc.body.len)
+            buf_add(url_text, fetch.url);
+    }
+    buf_free(&body);
+    coder_free(c);
+    return url_text->len;
+}

@@ -1,0 +1,98 @@
+#include "monitor/view.h"
+
+#include "dedup/keys.h"
+#include "storage/lookup.h"
+
+#define LONGEST_CHAIN 32
+
+bool view_open(view *v, store *s, error *err)
+{
+    *v = (view){.store = s, .settings = stored_settings_load(s, NULL, err)};
+    if (!v->settings)
+        return false;
+    bool is_busy = store_is_busy(store_folder(s));
+    v->txn = txn_read(s);
+    state_get(v->txn, &v->state);
+    v->now = state_time_now(&v->state);
+    v->wall = clock_wall();
+    v->is_running = is_busy && v->state.fetching;
+    return true;
+}
+
+void view_renew(view *v)
+{
+    if (txn_failed(v->txn))
+        return;
+    txn_abort(v->txn);
+    v->txn = txn_read(v->store);
+}
+
+bool view_close(view *v, error *err)
+{
+    settings_free(v->settings);
+    return txn_commit(v->txn, err);
+}
+
+json_t *view_time(const view *v, usec crawl_time)
+{
+    return json_time_or_null(crawl_time ? v->wall + (crawl_time - v->now) : 0);
+}
+
+static bool find_record(view *v, span url_text, url_record *record)
+{
+    url u;
+    *record = (url_record){0};
+    if (!url_view(url_text, &u))
+        return false;
+    url_key key = url_key_of(&u);
+    return url_record_get(v->txn, &key, record);
+}
+
+bool view_find_url(view *v, span typed, buf *text, url_record *record, error *err)
+{
+    static const char *const forms[] = {"https://", "http://", "https://www.", "http://www."};
+    bool guessed;
+    text->len = 0;
+    if (url_parse_typed(typed, text, &guessed) != URL_OK)
+        return FAIL(err, "'%.*s' is not an http or https URL", SPAN_ARG(span_first(typed, 200)));
+    find_record(v, buf_span(text), record);
+    buf form = {0}, other = {0};
+    for (size_t i = 0; guessed && i < COUNT_OF(forms); i++) {
+        url_record found;
+        skip_entry skipped;
+        form.len = other.len = 0;
+        buf_printf(&form, "%s%.*s", forms[i], SPAN_ARG(span_trim(typed)));
+        if (url_parse(buf_span(&form), NULL, NULL, &other) == URL_OK &&
+            find_record(v, buf_span(&other), &found) &&
+            !(found.state == URL_SKIPPED && skip_entry_get(v->txn, &found, &skipped) &&
+              skipped.reason == SKIP_FALLBACK)) {
+            *record = found;
+            buf_swap(text, &other);
+            break;
+        }
+    }
+    buf_free(&form);
+    buf_free(&other);
+    return true;
+}
+
+bool view_follow_redirects(view *v, buf *text, url_record *record)
+{
+    fetch_record fetch;
+    for (int hops = 0; hops < LONGEST_CHAIN; hops++) {
+        if (!fetch_record_get(v->txn, record->current, &fetch) || !fetch.location.len)
+            return true;
+        buf_set(text, fetch.location);
+        find_record(v, fetch.location, record);
+    }
+    return false;
+}
+
+bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, lead *out)
+{
+    host_record host = {0};
+    bool found = (record->state != URL_QUEUED || host_record_get(v->txn, url_key_host(key), &host)) &&
+                 url_record_read(v->txn, key, record, &host, text, out);
+    host_record_free(&host);
+    return found;
+}

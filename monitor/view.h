@@ -1,0 +1,33 @@
+/* monitor/view.h: one consistent look at a crawl. Keep it short, and print nothing while it is open. */
+#pragma once
+
+#include "storage/fetches.h"
+#include "storage/hosts.h"
+#include "storage/state.h"
+#include "url/url.h"
+
+typedef struct {
+    store *store;
+    txn *txn;
+    crawl_state state;
+    settings *settings;
+    usec now, wall; /* The first is on the crawl's clock. */
+    bool is_running;
+} view;
+
+bool view_open(view *v, store *s, error *err);
+/* Moves on to the newest snapshot. A long walk does this now and then. */
+void view_renew(view *v);
+bool view_close(view *v, error *err);
+
+/* A time on the crawl's clock as a JSON date, or null. */
+json_t *view_time(const view *v, usec crawl_time);
+
+/* Finds a URL as a user typed it. Where the scheme is left out, the form that the crawl knows is
+ * taken. Puts the finished URL in *text. False if it is no URL. */
+bool view_find_url(view *v, span typed, buf *text, url_record *record, error *err);
+/* Follows stored redirects from a record. Leaves the last URL in *text and its record in *record.
+ * False if they go round in a circle. */
+bool view_follow_redirects(view *v, buf *text, url_record *record);
+/* The URL and the lead of a record, whatever its state. The URL is appended to *text. */
+bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, lead *out);
