@@ -76,6 +76,13 @@ bool address_is_set(const ip_address *address)
     return memcmp(address, &(ip_address){0}, sizeof *address) != 0;
 }
 
+bool address_is_loopback(const ip_address *address)
+{
+    static const ip_address v6 = {{[15] = 1}};
+    return address_is_v4(address) ? address->bytes[sizeof MAPPED] == 127
+                                  : memcmp(address, &v6, sizeof v6) == 0;
+}
+
 address_text address_format(const ip_address *address)
 {
     address_text out = {""};

@@ -26,6 +26,7 @@ bool address_from_socket(const struct sockaddr *socket_address, ip_address *out)
 address_text address_format(const ip_address *address);
 bool address_is_v4(const ip_address *address);
 bool address_is_set(const ip_address *address);
+bool address_is_loopback(const ip_address *address);
 bool address_is_public(const ip_address *address);
 
 static inline span address_span(const ip_address *address)

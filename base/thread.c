@@ -40,3 +40,47 @@ unsigned core_count(void)
     buf_free(&text);
     return (unsigned)MAX(count, 1);
 }
+
+void cond_wait_for(pthread_cond_t *cond, pthread_mutex_t *lock, usec longest)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    usec until = now.tv_sec * SECOND + now.tv_nsec / 1000 + MIN(longest, DAY);
+    pthread_cond_clockwait(cond, lock, CLOCK_MONOTONIC,
+                           &(struct timespec){until / SECOND, until % SECOND * 1000});
+}
+
+void alarm_init(alarm_clock *a)
+{
+    *a = (alarm_clock){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+}
+
+static void set_and_signal(alarm_clock *a, bool *flag)
+{
+    pthread_mutex_lock(&a->lock);
+    *flag = true;
+    pthread_cond_broadcast(&a->signal);
+    pthread_mutex_unlock(&a->lock);
+}
+
+void alarm_ring(alarm_clock *a)
+{
+    set_and_signal(a, &a->is_rung);
+}
+
+void alarm_close(alarm_clock *a)
+{
+    set_and_signal(a, &a->is_closed);
+}
+
+bool alarm_wait(alarm_clock *a, usec soonest, usec latest)
+{
+    pthread_mutex_lock(&a->lock);
+    for (usec left;
+         !a->is_closed && (left = (a->is_rung ? soonest : MAX(soonest, latest)) - clock_steady()) > 0;)
+        cond_wait_for(&a->signal, &a->lock, left);
+    a->is_rung = false;
+    bool is_open = !a->is_closed;
+    pthread_mutex_unlock(&a->lock);
+    return is_open;
+}

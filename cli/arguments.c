@@ -15,10 +15,10 @@ typedef struct {
     char name[40];
 } choice;
 
-static void add_table(void *context, const option_table *table)
+static void add_table(void *context, const option_table *rows)
 {
-    for (const option *row = table->rows; row < table->rows + table->count; row++) {
-        choice c = {row, table == &SETTINGS_TABLE};
+    for (const option *row = rows->rows; row < rows->rows + rows->count; row++) {
+        choice c = {row, rows == &SETTINGS_TABLE};
         if (c.is_setting && (row->tags & SETTING_HIDDEN))
             continue;
         span_store(span_of(row->name), c.name, sizeof c.name);
@@ -97,10 +97,10 @@ static bool read_words(int argc, char **argv, const buf *choices, invocation *ca
     return ok;
 }
 
-static void add_rows(void *context, const option_table *table)
+static void add_rows(void *context, const option_table *rows)
 {
-    if (table != &SETTINGS_TABLE)
-        buf_add(context, (span){(const char *)table->rows, table->count * sizeof *table->rows});
+    if (rows != &SETTINGS_TABLE)
+        buf_add(context, (span){(const char *)rows->rows, rows->count * sizeof *rows->rows});
 }
 
 /* A path is stored whole, so that a later run finds the file from any folder. */

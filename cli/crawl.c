@@ -3,8 +3,10 @@
 #include "base/log.h"
 #include "crawler/crawl.h"
 #include "crawler/signals.h"
+#include "dashboard/dashboard.h"
 #include "monitor/answer.h"
 #include "monitor/print.h"
+#include "notify/rules.h"
 #include "settings/values.h"
 
 #define MOST_HOSTS_WITH_LOGIN 20
@@ -117,7 +119,7 @@ static bool place_credentials(invocation *call, store *s, const seed_pile *seeds
     return ok;
 }
 
-static int crawl_with(invocation *call, run_plan *plan)
+static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web)
 {
     error err;
     bool may_create = call->count || call->common.nats.urls || json_object_get(call->settings, "stay");
@@ -131,7 +133,12 @@ static int crawl_with(invocation *call, run_plan *plan)
         return fail_work(&err);
     store *s = store_open(call->folder, may_create ? STORE_CREATE : STORE_WRITE, &err);
     run_result result;
-    bool ok = s && place_credentials(call, s, plan->seeds, &err) && crawl_run(s, plan, &result, &err);
+    dashboard *served = NULL;
+    web->store = s;
+    bool ok = s && place_credentials(call, s, plan->seeds, &err) &&
+              (!plan->options.serve || (served = dashboard_start(web, &err))) &&
+              crawl_run(s, plan, &result, &err);
+    dashboard_stop(served);
     int code = ok ? conclude(call, s, &result) : fail_work(&err);
     store_close(s);
     return code;
@@ -144,8 +151,14 @@ int run_crawler(invocation *call, json_t *first_order)
                      .first_order = first_order,
                      .given = call->given,
                      .nats = call->common.nats};
-    bool ok = check_given_settings(call, &err) && options_read(RUN_TABLE, call->given, &plan.options, &err);
-    int code = ok ? crawl_with(call, &plan) : fail_usage(call, &err);
+    dashboard_config web = {.folder = call->folder};
+    alert_config alerts;
+    bool ok =
+        alert_config_read(&alerts, call->given, &err) && check_given_settings(call, &err) &&
+        options_read(RUN_TABLE, call->given, &plan.options, &err) &&
+        (!plan.options.serve || dashboard_configure(&web, plan.options.serve, plan.options.token, &err));
+    alert_config_free(&alerts);
+    int code = ok ? crawl_with(call, &plan, &web) : fail_usage(call, &err);
     seed_pile_free(plan.seeds);
     json_decref(first_order);
     return code;

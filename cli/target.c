@@ -1,13 +1,19 @@
 #include "cli/target.h"
 
+#include "cli/remote.h"
 #include "crawler/control.h"
 #include "crawler/seeds.h"
 #include "monitor/answer.h"
+#include "settings/values.h"
 
 json_t *target_ask(const invocation *call, json_t *question, buf *body, error *err)
 {
-    store *s = store_open(call->folder, STORE_READ, err);
-    json_t *answer = s ? monitor_answer(s, question, body, err) : NULL;
+    remote *r = call->common.nats.urls ? remote_open(&call->common.nats, false, err) : NULL;
+    store *s = call->common.nats.urls ? NULL : store_open(call->folder, STORE_READ, err);
+    json_t *answer = r   ? remote_ask(r, question, body, err)
+                     : s ? monitor_answer(s, question, body, err)
+                         : NULL;
+    remote_close(r);
     store_close(s);
     json_decref(question);
     return answer;
@@ -23,18 +29,33 @@ static json_t *totals_if(bool ok, json_t *totals)
 json_t *target_order(const invocation *call, json_t *order, error *err)
 {
     json_t *totals = json_object();
-    control *c = control_open(call->folder, false);
-    bool ok = control_finish(c, control_send(c, order, SPAN(""), totals, err), err);
+    bool ok;
+    if (call->common.nats.urls) {
+        remote *r = remote_open(&call->common.nats, false, err);
+        ok = r && remote_order(r, order, err);
+        remote_close(r);
+    } else {
+        control *c = control_open(call->folder, false);
+        ok = control_finish(c, control_send(c, order, SPAN(""), totals, err), err);
+    }
     json_decref(order);
     return totals_if(ok, totals);
 }
 
-json_t *target_add_seeds(const invocation *call, error *err)
+static bool add_to_cluster(const invocation *call, seed_pile *pile, error *err)
 {
-    seed_pile *pile = seed_pile_read(call->arguments, call->count, call->folder, err);
-    if (!pile)
-        return NULL;
-    json_t *totals = json_object(), *set = json_pack("{sssO}", "do", "configure", "settings", call->settings),
+    json_t *shared = settings_without(call->settings, SETTING_LOCAL),
+           *set = json_pack("{ssso}", "do", "configure", "settings", shared);
+    remote *r = remote_open(&call->common.nats, true, err);
+    bool ok = r && (!json_object_size(shared) || remote_order(r, set, err)) && remote_add(r, pile, err);
+    remote_close(r);
+    json_decref(set);
+    return ok;
+}
+
+static bool add_to_folder(const invocation *call, seed_pile *pile, json_t *totals, error *err)
+{
+    json_t *set = json_pack("{sssO}", "do", "configure", "settings", call->settings),
            *add = json_pack("{ss}", "do", "add");
     control *c = control_open(call->folder, true);
     buf batch = {0};
@@ -45,11 +66,23 @@ json_t *target_add_seeds(const invocation *call, error *err)
     buf_free(&batch);
     json_decref(set);
     json_decref(add);
+    return ok;
+}
+
+json_t *target_add_seeds(const invocation *call, error *err)
+{
+    json_t *totals = json_object();
+    seed_pile *pile = seed_pile_read(call->arguments, call->count, call->folder, err);
+    bool ok = pile && (call->common.nats.urls ? add_to_cluster(call, pile, err)
+                                              : add_to_folder(call, pile, totals, err));
     seed_pile_free(pile);
     return totals_if(ok, totals);
 }
 
 source *target_source(const invocation *call, const selection *which, error *err)
 {
-    return source_of_folders(call->common.folders, which, err);
+    if (!call->common.nats.urls)
+        return source_of_folders(call->common.folders, which, err);
+    remote *r = remote_open(&call->common.nats, false, err);
+    return r ? remote_source(r, which, err) : NULL;
 }

@@ -3,21 +3,29 @@
 #include "base/log.h"
 #include "crawler/control.h"
 #include "crawler/engine.h"
+#include "crawler/node.h"
 #include "crawler/progress.h"
 #include "crawler/request_log.h"
 #include "crawler/signals.h"
+#include "frontier/shared.h"
+#include "notify/notifier.h"
 
 #define READER_CHECK_EVERY SECOND
 
 typedef struct {
     store *store;
+    const run_plan *plan;
     frontier *frontier;
+    inbox *inbox;
+    node *node; /* NULL on one machine. */
+    notifier *notifier;
     engine *engine;
     scheduler *scheduler;
-    inbox *inbox;
     progress progress;
     request_log log;
     usec next_reader_check;
+    int64_t announced_at;
+    bool is_ending;
     ending ending;
 } run;
 
@@ -41,11 +49,14 @@ static void on_signal(void *context)
 
 static void wind_down(run *r, ending why)
 {
-    if (r->ending != ENDED_FINISHED)
+    if (r->is_ending)
         return;
+    r->is_ending = true;
     r->ending = why;
     scheduler_stop(r->scheduler);
     frontier_wind_down(r->frontier);
+    if (r->node)
+        node_leave(r->node);
     unsigned in_flight = scheduler_in_flight(r->scheduler);
     if (why == ENDED_BY_SIGNAL && in_flight)
         say("stopping after the %u requests in flight. A second signal stops at once, which is safe too",
@@ -54,7 +65,7 @@ static void wind_down(run *r, ending why)
 
 static usec end_time(const run *r)
 {
-    return r->progress.started + frontier_settings(r->frontier)->max_time;
+    return r->is_ending ? NEVER : r->progress.started + frontier_settings(r->frontier)->max_time;
 }
 
 static void settle_jobs(run *r, usec until)
@@ -80,8 +91,12 @@ static bool commit(run *r, error *err)
         r->next_reader_check = started + READER_CHECK_EVERY;
     }
     progress_store(&r->progress, r->frontier, r->scheduler);
+    if (r->node)
+        node_store_view(r->node);
+    notifier_step(r->notifier);
     request_log_flush(&r->log);
     bool ok = frontier_commit(r->frontier, err);
+    notifier_committed(r->notifier);
     r->progress.committing += clock_steady() - started;
     return ok;
 }
@@ -100,6 +115,43 @@ static bool take_orders(run *r, error *err)
     return true;
 }
 
+/* With --stay a crawl can finish many times. A cluster also does so each time that a node comes or goes. */
+static void announce_finish(run *r)
+{
+    const crawl_state *state = frontier_state(r->frontier);
+    int64_t fetched = r->node ? node_cluster_fetched(r->node) : state->totals.fetched,
+            work = r->node ? fetched : state->requests;
+    error text;
+    error_set(&text, "the crawl has finished, with %lld URLs fetched", (long long)fetched);
+    if (r->announced_at != work + 1 && (!r->node || node_is_first(r->node)))
+        notifier_raise(r->notifier, EVENT_FINISHED, text.text);
+    r->announced_at = work + 1;
+}
+
+/* Alone, a frontier with nothing to do is the end. In a cluster, all the nodes must agree on it. */
+static void check_for_end(run *r)
+{
+    frontier *f = r->frontier;
+    frontier_phase phase = frontier_get_phase(f);
+    bool is_idle =
+        (phase == FRONTIER_FINISHED || phase == FRONTIER_AT_BUDGET) && !frontier_has_paused_work(f);
+    if (r->node)
+        node_step(r->node, is_idle, json_get_real(r->progress.live, "rate"));
+    bool is_done = r->node ? node_has_seen_finish(r->node) : is_idle;
+    if (!r->is_ending && (is_done || !is_idle))
+        frontier_note_finished(f, is_done && phase == FRONTIER_FINISHED);
+    if (is_done && !r->is_ending)
+        announce_finish(r);
+    if (signals_received())
+        wind_down(r, ENDED_BY_SIGNAL);
+    else if (frontier_is_winding_down(f))
+        wind_down(r, ENDED_BY_ORDER);
+    else if (is_done && !frontier_settings(f)->stay)
+        wind_down(r, phase == FRONTIER_AT_BUDGET ? ENDED_AT_PAGES : ENDED_FINISHED);
+    else if (frontier_now(f) >= end_time(r))
+        wind_down(r, ENDED_AT_TIME);
+}
+
 static bool write_until_the_end(run *r, error *err)
 {
     frontier *f = r->frontier;
@@ -107,40 +159,48 @@ static bool write_until_the_end(run *r, error *err)
         settle_jobs(r, next);
         if (!take_orders(r, err))
             return false;
-        if (signals_received() || frontier_now(f) >= end_time(r) || frontier_is_winding_down(f))
-            wind_down(r, signals_received()            ? ENDED_BY_SIGNAL
-                         : frontier_is_winding_down(f) ? ENDED_BY_ORDER
-                                                       : ENDED_AT_TIME);
+        frontier_step(f);
+        check_for_end(r);
         next = frontier_step(f);
-        progress_tick(&r->progress, f, r->scheduler);
-        frontier_phase phase = frontier_get_phase(f);
-        const settings *s = frontier_settings(f);
-        if (phase == FRONTIER_WOUND_DOWN ||
-            (phase != FRONTIER_BUSY && !s->stay && !frontier_has_paused_work(f)))
+        if (progress_tick(&r->progress, f, r->scheduler)) {
+            if (r->node)
+                node_store_view(r->node);
+            notifier_step(r->notifier);
+        }
+        if (frontier_get_phase(f) == FRONTIER_WOUND_DOWN && (!r->node || node_has_left(r->node)))
             break;
-        frontier_note_finished(f, phase == FRONTIER_FINISHED);
-        if (frontier_commit_due(f) <= frontier_now(f) && !commit(r, err))
-            return false;
-        next = MIN(MIN(next, frontier_commit_due(f)), r->progress.next_sample);
-        if (r->ending == ENDED_FINISHED)
-            next = MIN(next, end_time(r));
+        if (frontier_commit_due(f) <= frontier_now(f) || (r->node && node_wants_commit(r->node))) {
+            if (!commit(r, err))
+                return false;
+            next = r->node ? 0 : next; /* The outbox has grown. */
+        }
+        next = MIN(MIN(next, frontier_commit_due(f)), MIN(r->progress.next_sample, end_time(r)));
     }
-    if (frontier_get_phase(f) == FRONTIER_AT_BUDGET)
-        r->ending = ENDED_AT_PAGES;
     frontier_end(f);
     return commit(r, err);
+}
+
+/* What is not sent by then stays in its queue, for the next run. */
+static bool send_last_alerts(run *r, error *err)
+{
+    while (!signals_received() && notifier_is_busy(r->notifier)) {
+        settle_jobs(r, frontier_now(r->frontier) + 50 * MILLISECOND);
+        notifier_step(r->notifier);
+        if (frontier_commit_due(r->frontier) != NEVER && !commit(r, err))
+            return false;
+    }
+    return true;
 }
 
 static bool fetch_and_write(run *r, error *err)
 {
     frontier *f = r->frontier;
     frontier_set_time(f, moment_now());
-    r->engine = engine_start(frontier_settings(f), store_folder(r->store), frontier_now(f),
+    r->engine = engine_start(frontier_settings(f), store_folder(r->store), r->inbox, frontier_now(f),
                              frontier_now(f) - frontier_state(f)->steady_time, err);
     if (!r->engine)
         return false;
     r->scheduler = engine_scheduler(r->engine);
-    r->inbox = engine_inbox(r->engine);
     engine_size size = engine_get_size(r->engine);
     control_server *listener = control_listen(store_folder(r->store), r->inbox, err);
     if (!listener)
@@ -149,33 +209,60 @@ static bool fetch_and_write(run *r, error *err)
     progress_start(&r->progress, f, size.threads);
     signals_listen(on_signal, r);
 
-    bool ok = commit(r, err) && write_until_the_end(r, err);
-
-    signals_listen(NULL, NULL);
+    bool ok = (!r->node || node_start(r->node, r->scheduler, r->notifier, err)) && commit(r, err) &&
+              write_until_the_end(r, err);
     scheduler_stop(r->scheduler);
     progress_end(&r->progress);
     inbox_close(r->inbox);
     control_close(listener);
-    engine_stop(r->engine);
+    ok = ok && send_last_alerts(r, err);
+    if (!ok)
+        notifier_send_failure(r->notifier, err->text);
+
+    signals_listen(NULL, NULL);
+    json_decref(r->progress.live);
+    node_close(r->node);
+    r->node = NULL;
     return ok;
+}
+
+static bool prepare(run *r, error *err)
+{
+    frontier *f = r->frontier;
+    const run_plan *plan = r->plan;
+    const membership *m = frontier_membership(f);
+    if (m->cluster_id && !plan->nats.urls)
+        return FAIL(err,
+                    "%s is the node %s of a cluster. Give --cluster, so that no two nodes ask the same host",
+                    store_folder(r->store), m->node);
+    if (plan->nats.urls && !(r->node = node_open(r->store, f, plan, r->inbox, err)))
+        return false;
+    if (frontier_settings(f)->paused)
+        say("the crawl is paused, and waits for tiptoe resume");
+    nats_address feed = plan->nats;
+    feed.urls = plan->options.publish;
+    return (r->notifier = notifier_start(r->store, f, plan->given, &feed, err)) &&
+           request_log_open(&r->log, frontier_settings(f)->log, err) && admit_seeds(f, plan->seeds, err) &&
+           orders_complete(plan->first_order, SPAN(""), orders_deliver_here, f, NULL, err);
 }
 
 bool crawl_run(store *s, const run_plan *plan, run_result *result, error *err)
 {
-    run r = {.store = s, .frontier = frontier_open(s, plan->settings, moment_now(), err)};
+    /* In a cluster the given settings must go over the cluster's, so they wait until it has been joined. */
+    run r = {s, plan, frontier_open(s, plan->nats.urls ? NULL : plan->settings, moment_now(), err)};
     if (!r.frontier)
         return false;
+    r.inbox = inbox_new((size_t)frontier_settings(r.frontier)->memory / 32);
     crawl_state before = *frontier_state(r.frontier);
-    if (frontier_settings(r.frontier)->paused)
-        say("the crawl is paused, and waits for tiptoe resume");
-    bool ok = request_log_open(&r.log, frontier_settings(r.frontier)->log, err) &&
-              admit_seeds(r.frontier, plan->seeds, err) &&
-              orders_complete(plan->first_order, SPAN(""), orders_deliver_here, r.frontier, NULL, err) &&
-              fetch_and_write(&r, err);
-    request_log_close(&r.log);
+    bool ok = prepare(&r, err) && fetch_and_write(&r, err);
     const crawl_state *after = frontier_state(r.frontier);
     *result = (run_result){r.ending, after->crawl_time - before.crawl_time, after->requests - before.requests,
                            frontier_settings(r.frontier)->strict};
+    node_close(r.node);
+    engine_stop(r.engine);
+    notifier_stop(r.notifier);
+    request_log_close(&r.log);
+    inbox_free(r.inbox);
     frontier_close(r.frontier);
     return ok;
 }

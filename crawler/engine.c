@@ -97,12 +97,11 @@ static bool start_workers(engine *e, const char *folder, error *err)
     return true;
 }
 
-engine *engine_start(const settings *s, const char *folder, usec crawl_time, usec clock_offset, error *err)
+engine *engine_start(const settings *s, const char *folder, inbox *in, usec crawl_time, usec clock_offset,
+                     error *err)
 {
     engine *e = mem_zeroed(sizeof *e);
-    *e = (engine){.settings = settings_new(s->given, err),
-                  .clock_offset = clock_offset,
-                  .inbox = inbox_new((size_t)s->memory / 32)};
+    *e = (engine){.settings = settings_new(s->given, err), .clock_offset = clock_offset, .inbox = in};
     fetch_setup();
     if (e->settings && choose_size(s, &e->size, err) && (e->trust = trust_new(s->ca_file, err)) &&
         (e->access = access_new(e->settings, err)) && loop_open(&e->dns_loop, err) &&
@@ -130,7 +129,6 @@ void engine_stop(engine *e)
         worker_free(*w);
     buf_free(&e->workers);
     scheduler_free(e->scheduler);
-    inbox_free(e->inbox);
     trust_free(e->trust);
     access_free(e->access);
     settings_free(e->settings);
@@ -140,11 +138,6 @@ void engine_stop(engine *e)
 scheduler *engine_scheduler(const engine *e)
 {
     return e->scheduler;
-}
-
-inbox *engine_inbox(const engine *e)
-{
-    return e->inbox;
 }
 
 engine_size engine_get_size(const engine *e)

@@ -13,11 +13,11 @@ typedef struct {
 } engine_size;
 
 /* Keeps a copy of the settings. NULL on failure. */
-engine *engine_start(const settings *s, const char *folder, usec crawl_time, usec clock_offset, error *err);
+engine *engine_start(const settings *s, const char *folder, inbox *in, usec crawl_time, usec clock_offset,
+                     error *err);
 /* Drops what is in flight. Accepts NULL. */
 void engine_stop(engine *e);
 
 scheduler *engine_scheduler(const engine *e);
-inbox *engine_inbox(const engine *e);
 engine_size engine_get_size(const engine *e);
 void engine_wake_workers(engine *e);

@@ -1,6 +1,7 @@
 #include "crawler/inbox.h"
 
-#include <pthread.h>
+#include "base/thread.h"
+
 #include <stdatomic.h>
 #include <utlist.h>
 
@@ -24,12 +25,8 @@ inbox *inbox_new(size_t most_bytes)
     inbox *in = mem_zeroed(sizeof *in);
     in->most_bytes = most_bytes;
     pthread_mutex_init(&in->lock, NULL);
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&in->for_writer, &attributes);
+    pthread_cond_init(&in->for_writer, NULL);
     pthread_cond_init(&in->from_writer, NULL);
-    pthread_condattr_destroy(&attributes);
     return in;
 }
 
@@ -85,22 +82,14 @@ bool inbox_call(inbox *in, void *request)
     return c.is_done;
 }
 
-static usec monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
-}
-
 job *inbox_take(inbox *in, usec patience, bool *was_full)
 {
     pthread_mutex_lock(&in->lock);
-    for (usec now = monotonic_now(), until = now + patience; !in->is_rung && now < until;
-         now = monotonic_now()) {
+    for (usec now = clock_steady(), until = now + patience; !in->is_rung && now < until;
+         now = clock_steady()) {
         if (in->count)
             until = MIN(until, now + LONGEST_WAIT);
-        pthread_cond_timedwait(&in->for_writer, &in->lock,
-                               &(struct timespec){until / SECOND, until % SECOND * 1000});
+        cond_wait_for(&in->for_writer, &in->lock, until - now);
     }
     job *jobs = in->jobs;
     *was_full = !inbox_has_room(in);

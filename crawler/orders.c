@@ -4,6 +4,7 @@
 #include "crawler/steering.h"
 #include "dedup/keys.h"
 #include "export/query.h"
+#include "frontier/shared.h"
 #include "url/host.h"
 
 #define FETCHES_A_CALL 20000
@@ -159,21 +160,45 @@ static bool do_recrawl(frontier *f, const order_call *c, error *err)
     return walk_fetches(f, c, recrawl_one, err);
 }
 
+static bool requeue_forgotten(frontier *f, const json_t *order, const query *q, const fetch_record *r,
+                              const url_key *key, const url_record *now)
+{
+    (void)order, (void)q;
+    fetch_record shown = *r;
+    fetch_record_get(frontier_txn(f), url_record_shown(now), &shown);
+    return frontier_requeue_if_forgotten(f, key, &shown);
+}
+
+static bool do_forget(frontier *f, const order_call *c, error *err)
+{
+    frontier_forget_node(f, json_get_text(c->order, "node"), json_get_int(c->order, "before"));
+    return walk_fetches(f, c, requeue_forgotten, err);
+}
+
+static bool do_broadcast(frontier *f, const order_call *c, error *err)
+{
+    if (!steering_check(c->order, err))
+        return false;
+    frontier_broadcast(f, c->order);
+    /* Our own hosts need not wait for it to come back. */
+    return !is_steering(c->order) || do_steer(f, c, err);
+}
+
 void orders_apply(frontier *f, order_call *c)
 {
     static const struct {
         const char *name;
         handler *apply;
-    } handlers[] = {{"add", do_add},
-                    {"configure", do_configure},
-                    {"retry", do_retry},
-                    {"recrawl", do_recrawl},
-                    {"stop", do_stop}};
+    } handlers[] = {{"add", do_add},         {"configure", do_configure}, {"retry", do_retry},
+                    {"recrawl", do_recrawl}, {"stop", do_stop},           {"forget", do_forget}};
     const char *name = json_get_text(c->order, "do");
     handler *apply = is_steering(c->order) ? do_steer : NULL;
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (strcmp(name, handlers[i].name) == 0)
             apply = handlers[i].apply;
+    if (apply && apply != do_add && apply != do_stop && frontier_membership(f)->cluster_id &&
+        !c->is_from_cluster)
+        apply = do_broadcast;
     error err;
     error_set(&err, "'%.100s' is no order that this tiptoe knows", name);
     c->answer = json_object();
@@ -208,4 +233,10 @@ bool orders_deliver_here(void *context, order_call *c, error *err)
     (void)err;
     orders_apply(context, c);
     return true;
+}
+
+bool orders_deliver_from_cluster(void *context, order_call *c, error *err)
+{
+    c->is_from_cluster = true;
+    return orders_deliver_here(context, c, err);
 }

@@ -11,12 +11,13 @@ typedef struct {
     json_t *answer; /* The caller owns it. It has "error" if the order was refused. */
 } order_call;
 
-/* A long order does a part of its work, and answers with "next": the order that goes on from there. */
+/* In a cluster, all but "add" and "stop" go round by the journal, so that every node has them in one order.
+ * A long order does a part of its work, and answers with "next": the order that goes on from there. */
 void orders_apply(frontier *f, order_call *c);
 
-/* Has an order answered, wherever the crawl is. The second takes a frontier for its context. */
+/* Has an order answered, wherever the crawl is. These two take a frontier for their context. */
 typedef bool order_courier(void *context, order_call *c, error *err);
-order_courier orders_deliver_here;
+order_courier orders_deliver_here, orders_deliver_from_cluster;
 
 /* Carries an order out to its end, and adds the numbers of its answers to *totals, which may be NULL. */
 bool orders_complete(const json_t *order, span seeds, order_courier *deliver, void *context, json_t *totals,

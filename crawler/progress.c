@@ -26,7 +26,7 @@ static const char *const wait_names[WAIT_KINDS] = {
 static progress_sample sample_of(const progress *p, const frontier *f)
 {
     const crawl_state *state = frontier_state(f);
-    return (progress_sample){frontier_now(f), clock_process_cpu(), p->committing, state->totals.fetched,
+    return (progress_sample){frontier_now(f), clock_process_cpu(), p->committing, state->requests,
                              state->bytes};
 }
 
@@ -45,7 +45,6 @@ void progress_start(progress *p, const frontier *f, unsigned threads)
 
 void progress_end(progress *p)
 {
-    json_decref(p->live);
     if (p->is_terminal)
         say_lines(SPAN(""));
 }
@@ -104,11 +103,11 @@ static void remind_of_contact(progress *p, const frontier *f)
     p->was_reminded = true;
 }
 
-void progress_tick(progress *p, frontier *f, scheduler *s)
+bool progress_tick(progress *p, frontier *f, scheduler *s)
 {
     remind_of_contact(p, f);
     if (frontier_now(f) < p->next_sample)
-        return;
+        return false;
     p->next_sample = frontier_now(f) + SAMPLE_EVERY;
     progress_sample now = sample_of(p, f),
                     old = p->samples[p->count < PROGRESS_SAMPLES ? 0 : p->count % PROGRESS_SAMPLES];
@@ -128,6 +127,7 @@ void progress_tick(progress *p, frontier *f, scheduler *s)
     if (is_news)
         progress_store(p, f, s);
     show(p, f, rate);
+    return true;
 }
 
 void progress_store(progress *p, frontier *f, scheduler *s)

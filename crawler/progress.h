@@ -22,8 +22,8 @@ typedef struct {
 } progress;
 
 void progress_start(progress *p, const frontier *f, unsigned threads);
-void progress_end(progress *p);
-/* Does nothing before p->next_sample. */
-void progress_tick(progress *p, frontier *f, scheduler *s);
+void progress_end(progress *p); /* Wipes the line. The caller frees p->live. */
+/* Does nothing before p->next_sample, and then gives false. */
+bool progress_tick(progress *p, frontier *f, scheduler *s);
 /* Just before a commit. */
 void progress_store(progress *p, frontier *f, scheduler *s);

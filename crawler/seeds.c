@@ -129,22 +129,26 @@ bool seed_pile_next(seed_pile *pile, buf *batch, error *err)
     return sorter_check(pile->sorter, err);
 }
 
+bool seeds_next(wire *batch, offer *out)
+{
+    if (!wire_more(batch))
+        return false;
+    uint64_t marks = wire_get(batch);
+    usec ordinal = wire_get_int(batch);
+    *out = (offer){
+        .lead.flags = LEAD_SEED | (marks & 1 ? LEAD_GUESSED : 0),
+        .priority = (int)MIN(marks >> 1, MOST_PRIORITY),
+        .order = 1 + MIN(ordinal, EXACTLY_ORDERED + ordinal / ROUGH_STEP),
+    };
+    return url_view(wire_get_span(batch), &out->url);
+}
+
 void seeds_admit(frontier *f, span batch, seed_counts *counts)
 {
-    for (wire in = {batch, false}; wire_more(&in);) {
-        uint64_t marks = wire_get(&in);
-        usec ordinal = wire_get_int(&in);
-        offer o = {
-            .lead.flags = LEAD_SEED | (marks & 1 ? LEAD_GUESSED : 0),
-            .priority = (int)MIN(marks >> 1, MOST_PRIORITY),
-            .order = 1 + MIN(ordinal, EXACTLY_ORDERED + ordinal / ROUGH_STEP),
-        };
-        if (!url_view(wire_get_span(&in), &o.url))
-            continue;
-        admission result = frontier_admit(f, &o);
-        ++*(result.skipped && result.skipped != SKIP_FALLBACK ? &counts->skipped
-            : result.is_new                                   ? &counts->added
-                                                              : &counts->known);
-        frontier_checkpoint(f);
+    offer seed_offer;
+    for (wire in = {batch, false}; seeds_next(&in, &seed_offer); frontier_checkpoint(f)) {
+        admission result = frontier_admit(f, &seed_offer);
+        bool is_skipped = result.skipped && result.skipped != SKIP_FALLBACK;
+        ++*(is_skipped ? &counts->skipped : result.is_new ? &counts->added : &counts->known);
     }
 }

@@ -22,6 +22,8 @@ typedef struct {
     int64_t added, known, skipped;
 } seed_counts;
 
+/* Takes the next seed out of a batch. */
+bool seeds_next(wire *batch, offer *out);
 void seeds_admit(frontier *f, span batch, seed_counts *counts);
 /* Appends a list of typed seeds to a batch. False if one is wrong. */
 bool seeds_from_texts(const json_t *texts, buf *batch, error *err);

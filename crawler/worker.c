@@ -7,7 +7,7 @@ struct worker {
     worker_config config;
     loop loop;
     uv_async_t doorbell;
-    uv_timer_t timer;
+    uv_timer_t timer, lease_timer;
     usec timer_at;
     fetcher *fetcher;
     reader *reader;
@@ -65,9 +65,23 @@ static void on_timer(uv_timer_t *timer)
     start_jobs(w);
 }
 
+/* Each renewal of a lease rings the doorbell, so this timer runs for as long as there is one. */
+static void on_lease_over(uv_timer_t *timer)
+{
+    worker *w = timer->data;
+    usec left = scheduler_abort_time(w->config.scheduler) - now_of(w);
+    if (left <= 0)
+        fetcher_abort_all(w->fetcher);
+    else if (left < DAY)
+        uv_timer_start(timer, on_lease_over, (uint64_t)(left / MILLISECOND + 1), 0);
+}
+
 static void on_doorbell(uv_async_t *doorbell)
 {
-    start_jobs(doorbell->data);
+    worker *w = doorbell->data;
+    if (!uv_is_active((uv_handle_t *)&w->lease_timer))
+        on_lease_over(&w->lease_timer);
+    start_jobs(w);
 }
 
 static bool on_sending(void *context, void *tag, const ip_address *address)
@@ -100,7 +114,8 @@ worker *worker_start(const worker_config *config, error *err)
     if (loop_open(&w->loop, err)) {
         uv_async_init(&w->loop.uv, &w->doorbell, on_doorbell);
         uv_timer_init(&w->loop.uv, &w->timer);
-        w->doorbell.data = w->timer.data = w;
+        uv_timer_init(&w->loop.uv, &w->lease_timer);
+        w->doorbell.data = w->timer.data = w->lease_timer.data = w;
         w->fetcher =
             fetcher_new(&w->loop.uv, &config->fetch, &(fetch_listener){on_sending, on_headers, on_done, w});
         w->reader = reader_new(config->fetch.settings, config->cache_bytes);
@@ -130,6 +145,7 @@ void worker_free(worker *w)
         fetcher_close(w->fetcher, drop_job);
         uv_close((uv_handle_t *)&w->doorbell, NULL);
         uv_close((uv_handle_t *)&w->timer, NULL);
+        uv_close((uv_handle_t *)&w->lease_timer, NULL);
     }
     loop_close(&w->loop);
     reader_free(w->reader);

@@ -22,24 +22,28 @@ void fetch_setup(void)
         mem_exhausted();
 }
 
-static void report_finished(lane *l)
+static void report(lane *l, seat *s, CURLcode result)
 {
     const fetch_listener *listener = &l->fetcher->commons.listener;
+    seat_conclude(s, result);
+    curl_multi_remove_handle(l->multi, s->easy);
+    /* The listener may put the seat to use again. */
+    fetch_reply reply = s->reply;
+    void *tag = s->request.tag;
+    s->reply = (fetch_reply){0};
+    s->request.tag = NULL;
+    listener->done(listener->context, tag, &reply);
+    buf_free(&reply.headers);
+    buf_free(&reply.body);
+}
+
+static void report_finished(lane *l)
+{
     int left;
     for (const CURLMsg *message; (message = curl_multi_info_read(l->multi, &left));) {
         char *private;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
-        seat *s = (seat *)(void *)private;
-        seat_conclude(s, message->data.result);
-        curl_multi_remove_handle(l->multi, s->easy);
-        /* The listener may put the seat to use again. */
-        fetch_reply reply = s->reply;
-        void *tag = s->request.tag;
-        s->reply = (fetch_reply){0};
-        s->request.tag = NULL;
-        listener->done(listener->context, tag, &reply);
-        buf_free(&reply.headers);
-        buf_free(&reply.body);
+        report(l, (seat *)(void *)private, message->data.result);
     }
 }
 
@@ -127,6 +131,18 @@ void fetcher_start(fetcher *f, const fetch_request *request)
     seat_prepare(s, request);
     if (curl_multi_add_handle(((lane *)*in_lane)->multi, s->easy) != CURLM_OK)
         mem_exhausted();
+}
+
+void fetcher_abort_all(fetcher *f)
+{
+    for (size_t i = 0; i < BUF_COUNT(f->seats, void *); i++) {
+        seat *s = *buf_pointer_at(&f->seats, i);
+        if (s && s->request.tag) {
+            s->reply.failure = FAILURE_WITHDRAWN;
+            s->reply.status = 0;
+            report(*buf_pointer_at(&f->lanes, i / SEATS_IN_LANE), s, CURLE_ABORTED_BY_CALLBACK);
+        }
+    }
 }
 
 static void on_lane_closed(uv_handle_t *timer)

@@ -1,6 +1,6 @@
 /* The one door. A URL is queued or skipped here, whether a seed, a link, a redirect or a sitemap brought it.
  */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "url/host.h"
 
@@ -52,8 +52,7 @@ skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const of
     return v.reason;
 }
 
-/* The better of two ways to one URL. False if the new one adds nothing. */
-static bool merge_leads(const url_record *r, lead *l)
+bool merge_leads(const url_record *r, lead *l)
 {
     bool is_weaker = (l->flags & LEAD_NOFOLLOW) && !(r->flags & LEAD_NOFOLLOW);
     bool is_stronger = (r->flags & LEAD_NOFOLLOW) && !(l->flags & LEAD_NOFOLLOW);
@@ -64,8 +63,10 @@ static bool merge_leads(const url_record *r, lead *l)
     return improves;
 }
 
-static void improve_known(frontier *f, const url_key *key, url_record *r, const lead *l)
+void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *o)
 {
+    const lead *l = &o->lead;
+    journal_offer(f, &o->url, l, r->visit);
     bool follows_anew = (l->flags & STANDING & ~(unsigned)LEAD_ASSET & ~r->flags) ||
                         (l->depth < r->depth && f->settings->max_depth != UNLIMITED);
     queue_key place = queue_key_make(url_key_host(key), r->origin, r->place);
@@ -88,8 +89,9 @@ static skip_reason admit_known(frontier *f, const url_key *key, url_record *r, o
     bool is_seed = o.lead.flags & LEAD_SEED, improves = merge_leads(r, &o.lead);
     skip_entry old;
     if (r->state != URL_SKIPPED || !skip_entry_get(f->txn, r, &old)) {
-        if (improves)
-            improve_known(f, key, r, &o.lead);
+        /* Only the node that has the URL can tell that a check for cookies has come back to it. */
+        if (improves || (r->state == URL_ELSEWHERE && (o.lead.flags & LEAD_COOKIE_SET)))
+            admit_improve(f, key, r, &o);
         revisit_note_modified(f, key, r, o.modified);
         return SKIP_NONE;
     }
@@ -98,7 +100,7 @@ static skip_reason admit_known(frontier *f, const url_key *key, url_record *r, o
     return improves || is_seed || was_about_the_way ? admit_again(f, key, r, &o) : old.reason;
 }
 
-static void note_seed(frontier *f, const offer *o)
+void admit_note_seed(frontier *f, const offer *o)
 {
     scope_add_seed(f, &o->url);
     host *h = host_for(f, &o->url);
@@ -120,7 +122,7 @@ admission frontier_admit(frontier *f, const offer *o)
 {
     url_key key = url_key_in(named_host(f, o->url.host), &o->url);
     if (o->lead.flags & LEAD_SEED)
-        note_seed(f, o);
+        admit_note_seed(f, o);
     url_record r;
     if (ledger_find(f, &key, &r))
         return (admission){.skipped = admit_known(f, &key, &r, *o)};

@@ -1,10 +1,11 @@
 /* Work that may be too long for one transaction. A chore is a row, written with the change that
  * calls for it, so a crash cannot lose it. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #define FOLLOW 'F'   /* Then a number in the log. */
 #define JUDGE 'J'    /* Then a domain, or nothing for all. The value is the last skip that was judged. */
 #define SCHEDULE 'R' /* The value is the last URL whose revisit was set. */
+#define SNAPSHOT 'S'
 #define SKIPS_A_STEP 2000
 
 static void add_chore(frontier *f, span key)
@@ -25,12 +26,20 @@ void chore_schedule_all(frontier *f)
     add_chore(f, (span){&(char){SCHEDULE}, 1});
 }
 
-void chore_judge_domain(frontier *f, span host_name)
+void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to)
 {
-    if (!txn_count(f->txn, TABLE_SKIPS))
-        return;
+    char key[11] = {SNAPSHOT};
+    wire_set_fixed(key + 1, slot, 2);
+    wire_set_fixed(key + 3, up_to, 8);
+    add_chore(f, (span){key, sizeof key});
+}
+
+void chore_judge_domain(frontier *f, uint32_t domain)
+{
+    if (!domain)
+        chore_judge_all(f);
     char key[1 + SKIP_DOMAIN_PREFIX] = {JUDGE};
-    wire_set_fixed(key + 1, skip_domain_of(named_domain(f, host_name)), SKIP_DOMAIN_PREFIX);
+    wire_set_fixed(key + 1, domain, SKIP_DOMAIN_PREFIX);
     scan skips = scan_prefix(TABLE_SKIPS, (span){key + 1, SKIP_DOMAIN_PREFIX});
     if (scan_next(f->txn, &skips))
         add_chore(f, (span){key, sizeof key});
@@ -97,7 +106,9 @@ void chores_do_some(frontier *f)
         if (!(f->has_chores = scan_next(f->txn, &chores)))
             break;
         span key = scan_key(&chores);
-        if (key.ptr[0] != FOLLOW) {
+        if (key.ptr[0] == SNAPSHOT) {
+            left -= snapshot_some(f, key, chores.value, left);
+        } else if (key.ptr[0] != FOLLOW) {
             left -= walk_some(f, key, chores.value, left);
         } else {
             txn_delete(f->txn, TABLE_CHORES, key);

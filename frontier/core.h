@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "dedup/bloom.h"
 #include "dedup/keys.h"
-#include "frontier/frontier.h"
+#include "frontier/shared.h"
 #include "robots/robots.h"
 #include "storage/bodies.h"
 #include "storage/lookup.h"
@@ -36,6 +36,25 @@ typedef struct host {
     bool revisit_is_next; /* Revisits and new URLs take turns. */
     host_settings settings;
 } host;
+
+typedef struct {
+    membership member;
+    bool is_dirty, is_replaying, has_let_go;
+    buf outbox, record; /* What the next commit adds, and the record that is being made. */
+    uint64_t last_row, urgent_row, acknowledged_lately, acknowledged_long_ago;
+    usec next_ageing;
+    unsigned page_slot; /* Of the page whose links are being offered. */
+    uint64_t source_number;
+    buf source;
+    json_t *forgotten; /* For each node, up to when. */
+
+    slot_set held;
+    usec held_since[SLOT_COUNT];
+    unsigned jobs_out[SLOT_COUNT];
+    slot_totals totals[SLOT_COUNT];
+    unsigned nodes;
+    int64_t pages_elsewhere;
+} cluster_part;
 
 struct frontier {
     store *store;
@@ -73,10 +92,14 @@ struct frontier {
     usec last_reply_at;
     bool is_offline;
     unsigned notices;
+    json_t *parkings; /* Texts about those that frontier_take_parkings has not given yet. */
+
+    cluster_part cluster;
 };
 
 /* frontier.c: whether the open transaction holds as much memory as it should. */
 bool is_heavy(const frontier *f);
+void set_scheduler_limits(frontier *f);
 
 /* hosts.c: the cache of hosts. A pointer to one without a seat is good until the next checkpoint. */
 host_id named_host(frontier *f, span name);
@@ -86,6 +109,7 @@ host *host_for(frontier *f, const url *u); /* Makes it if there is none. */
 uint32_t host_find_origin(const host *h, const url *u);
 uint32_t host_origin_for(frontier *f, host *h, const url *u);
 void host_touch(frontier *f, host *h);
+void host_count(frontier *f, host *h); /* Among the crawl's hosts, if it is not yet. */
 void hosts_flush(frontier *f);
 void hosts_trim(frontier *f, size_t keep);
 void hosts_free(frontier *f);
@@ -100,6 +124,9 @@ static inline origin_work *host_work(const host *h, uint32_t origin)
 bool ledger_find(frontier *f, const url_key *key, url_record *r);
 void ledger_queue(frontier *f, const url_key *key, url_record *r, const url *u, const queue_entry *entry);
 void ledger_skip(frontier *f, const url_key *key, url_record *r, const url *u, const skip_entry *entry);
+/* For a URL that was on its way to be fetched. That uses up its visit. */
+void ledger_skip_at_turn(frontier *f, const url_key *key, url_record *r, const url *u,
+                         const skip_entry *entry);
 /* Leaves the queue or the skips unless `next` is in the same state. */
 void ledger_update(frontier *f, const url_key *key, url_record *r, const url_record *next);
 /* The URL and the lead of a record, copied into *text. */
@@ -127,24 +154,33 @@ void scope_add_seed(frontier *f, const url *seed);
 /* For the place where a seed's redirects end. */
 void scope_add_landing(frontier *f, const url *landing, const lead *l);
 void scope_rebuild(frontier *f);
+span chain_start(frontier *f, const lead *l); /* The seed that redirects led from. */
 
 /* admit.c: judges a skipped URL anew. */
 skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const offer *o);
 
+/* Makes *l the better of two ways to one URL. False if it adds nothing to the record's. */
+bool merge_leads(const url_record *r, lead *l);
+void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *o);
+void admit_note_seed(frontier *f, const offer *o);
+
 /* follow.c: where a stored fetch leads. `links` is as in a job. */
 void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url *u, span links);
 void follow_stored_fetch(frontier *f, uint64_t number);
+void follow_retry(frontier *f, const url_key *key, const url *target);
 
 /* chores.c: long work that is done a little at a time, and survives a crash. */
 void chore_judge_all(frontier *f);
-void chore_judge_domain(frontier *f, span host_name);
+void chore_judge_domain(frontier *f, uint32_t domain); /* 0 means all. */
+void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to);
 void chore_follow(frontier *f, uint64_t number, bool pending);
 void chore_schedule_all(frontier *f);
 void chores_do_some(frontier *f);
 
 /* revisits.c: a host's second queue, of URLs to fetch again, in the order of their times. */
 void revisit_schedule(const frontier *f, url_record *r, bool has_changed); /* Just after a visit. */
-void revisit_reschedule(frontier *f, const url_key *key);                  /* After a change of --refresh. */
+int64_t revisit_time(const frontier *f, const url_record *r); /* By --refresh, in seconds; or 0. */
+void revisit_reschedule(frontier *f, const url_key *key);     /* After a change of --refresh. */
 void revisit_note_modified(frontier *f, const url_key *key, url_record *r, usec modified);
 void revisit_at(frontier *f, const url_key *key, url_record *r, usec time);
 void revisits_note_first(frontier *f, host *h);
@@ -153,6 +189,7 @@ job *revisits_take(frontier *f, host *h); /* The next that is due, or NULL. */
 /* versions.c: stores a fetch, and works out what it did to its page. Gives its number, or 0 if it showed
  * nothing new. */
 uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l);
+uint64_t log_append(frontier *f, const fetch_record *record);
 
 /* turns.c: which hosts have seats. */
 void host_wake(frontier *f, host *h); /* Something about it has changed. */
@@ -172,6 +209,7 @@ void robots_release(frontier *f, host *h);
 bool robots_are_heavy(const frontier *f); /* Whether parsed rules take more memory than their share. */
 verdict robots_judge(frontier *f, host *h, uint32_t origin, const url *u, buf *detail);
 void robots_request(frontier *f, host *h, uint32_t origin);
+void robots_run_errand(frontier *f, job *errand);
 void robots_settle(frontier *f, const job *j);
 /* Ends the errands of a host that cannot run them. */
 void robots_drop_errands(frontier *f, host *h);

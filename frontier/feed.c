@@ -1,6 +1,6 @@
 /* Hands the head of a seated host's queue to the scheduler. Here a URL's turn has come, so here it
  * is checked against robots.txt and, once more, against the settings. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "frontier/pace.h"
 
@@ -20,7 +20,8 @@ typedef struct {
 
 int64_t pages_left(const frontier *f)
 {
-    return f->settings->max_pages - f->state.totals.pages - (int64_t)f->jobs_out;
+    int64_t nodes = f->cluster.nodes, left = f->settings->max_pages - pages_so_far(f);
+    return (left > 0 ? (left + nodes - 1) / nodes : left) - (int64_t)f->jobs_out;
 }
 
 static int64_t window_of(const frontier *f, const host *h)
@@ -70,7 +71,7 @@ static void skip_job(frontier *f, const job *j, verdict v)
     url u;
     skip_entry entry = {.reason = v.reason, .detail = v.detail};
     if (ledger_find(f, &key, &r) && ledger_recall(f, &key, &r, &text, &u, &entry.lead))
-        ledger_skip(f, &key, &r, &u, &entry);
+        ledger_skip_at_turn(f, &key, &r, &u, &entry);
     else
         txn_mark_damaged(f->txn);
     buf_free(&text);
@@ -179,6 +180,7 @@ void feed_host(frontier *f, host *h)
         j->may_log_in = origin_may_log_in(h, &j->url);
         h->jobs_out++;
         f->jobs_out++;
+        f->cluster.jobs_out[host_slot(h->node.key)]++;
         h->pages_out += j->kind == JOB_PAGE;
         f->job_bytes += sizeof *j + j->url.text.len;
     }

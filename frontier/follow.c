@@ -1,5 +1,5 @@
 /* Offers what a stored fetch leads to: its redirect, or its links. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "parser/links.h"
 
@@ -22,7 +22,7 @@ static bool is_in_own_chain(frontier *f, const fetch_record *r, const url_key *k
 }
 
 /* Gives a URL that redirected one more try, spelt as the redirect spells it. */
-static void retry_as(frontier *f, const url_key *key, const url *target)
+void follow_retry(frontier *f, const url_key *key, const url *target)
 {
     url_record r;
     buf text = {0};
@@ -50,7 +50,7 @@ static void follow_redirect(frontier *f, uint64_t number, const fetch_record *r,
      * only a session id added, or a tracking parameter gone, has not been to that URL yet. */
     bool is_respelt;
     if (is_in_own_chain(f, r, &key, &is_respelt) && (is_respelt || (flags & LEAD_COOKIE_SET)))
-        retry_as(f, &key, &o.url);
+        follow_retry(f, &key, &o.url);
     else
         frontier_admit(f, &o);
 }
@@ -100,7 +100,6 @@ void follow_stored_fetch(frontier *f, uint64_t number)
     buf copy = {0}, body = {0}, links = {0};
     txn_get_numbered(f->txn, TABLE_LOG, number, &bytes);
     buf_add(&copy, bytes);
-    pack_flush(&f->packs, f->txn);
     fetch_record r;
     url_record now;
     document doc = {.robots_token = f->settings->token};
@@ -109,8 +108,7 @@ void follow_stored_fetch(frontier *f, uint64_t number)
         ledger_find(f, &key, &now);
         r.lead.flags = now.flags;
         r.lead.depth = now.depth;
-        if (status_is_success(r.status) && fetch_keeps_body(&r) &&
-            body_load(f->txn, f->coder, &r.sha256, r.size, &body)) {
+        if (status_is_success(r.status) && frontier_load_body(f, &r, &body)) {
             doc = (document){
                 doc.url,         r.response, r.media_type, buf_span(&body), now.flags & LEAD_SITEMAP,
                 doc.robots_token};
@@ -120,6 +118,9 @@ void follow_stored_fetch(frontier *f, uint64_t number)
         }
         buf_free(&body);
         follow_fetch(f, number, &r, &doc.url, buf_span(&links));
+        if (now.state == URL_FETCHED &&
+            now.current == number) /* A crash may have come before this was said. */
+            journal_done(f, &key, &now, number);
     }
     buf_free(&copy);
     buf_free(&links);

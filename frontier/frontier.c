@@ -1,4 +1,4 @@
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "settings/values.h"
 
@@ -13,6 +13,12 @@ moment moment_now(void)
     return (moment){boot_id, clock_steady(), clock_wall()};
 }
 
+static size_t pending_weight(const frontier *f)
+{
+    return txn_weight(f->txn) + BUF_COUNT(f->dirty_hosts, void *) * 4 * KIB + 4 * f->cluster.outbox.len +
+           f->cluster.is_dirty;
+}
+
 void frontier_set_time(frontier *f, moment now)
 {
     crawl_state *state = &f->state;
@@ -23,7 +29,7 @@ void frontier_set_time(frontier *f, moment now)
     state->boot_id = now.boot_id;
     state->steady_time = now.steady;
     state->wall_time = now.wall;
-    if (!txn_weight(f->txn) && !f->dirty_hosts.len)
+    if (!pending_weight(f))
         f->commit_due = f->now + COMMIT_EVERY;
 }
 
@@ -77,12 +83,19 @@ static void review_parked_hosts(frontier *f)
     f->is_reviewing = true;
 }
 
+/* Hosts of one address may be spread over all the nodes, so each takes only its share of the address. */
+void set_scheduler_limits(frontier *f)
+{
+    if (f->scheduler)
+        scheduler_set_limits(f->scheduler, f->settings->address_delay * f->cluster.nodes,
+                             f->settings->bandwidth);
+}
+
 bool frontier_configure(frontier *f, const json_t *given, error *err)
 {
     if (!apply_settings(f, f->settings->given, given, err))
         return false;
-    if (f->scheduler)
-        scheduler_set_limits(f->scheduler, f->settings->address_delay, f->settings->bandwidth);
+    set_scheduler_limits(f);
     f->was_steered = true;
     turns_recall_all(f);
     review_parked_hosts(f);
@@ -92,7 +105,9 @@ bool frontier_configure(frontier *f, const json_t *given, error *err)
 frontier *frontier_open(store *s, const json_t *given, moment now, error *err)
 {
     frontier *f = mem_zeroed(sizeof *f);
-    *f = (frontier){.store = s, .txn = txn_write(s), .coder = coder_new(), .has_chores = true};
+    *f = (frontier){
+        .store = s, .txn = txn_write(s), .coder = coder_new(), .has_chores = true, .parkings = json_array()};
+    membership_load(f);
     state_get(f->txn, &f->state);
     frontier_set_time(f, now);
     if (f->state.fetching) /* Any host may have had a request since the last commit. */
@@ -116,6 +131,8 @@ void frontier_close(frontier *f)
     if (!f)
         return;
     hosts_free(f);
+    membership_free(f);
+    json_decref(f->parkings);
     txn_abort(f->txn);
     pack_close(&f->packs);
     coder_free(f->coder);
@@ -133,7 +150,7 @@ void frontier_start(frontier *f, scheduler *s, unsigned seats)
     f->state.run++;
     f->state.fetching = true;
     f->state.finished = false;
-    scheduler_set_limits(s, f->settings->address_delay, f->settings->bandwidth);
+    set_scheduler_limits(f);
     review_parked_hosts(f);
     seen_start(f);
 }
@@ -161,6 +178,11 @@ void frontier_wind_down(frontier *f)
 bool frontier_is_winding_down(const frontier *f)
 {
     return f->is_winding_down;
+}
+
+bool frontier_has_work_in_hand(const frontier *f)
+{
+    return !f->settings->paused && (f->seated || (f->has_waiting && f->state.totals.queued));
 }
 
 bool frontier_is_offline(const frontier *f)
@@ -201,7 +223,6 @@ void frontier_note_finished(frontier *f, bool is_finished)
 
 void frontier_end(frontier *f)
 {
-    f->state.finished |= frontier_get_phase(f) == FRONTIER_FINISHED;
     f->state.fetching = false;
 }
 
@@ -209,11 +230,6 @@ void frontier_finish_chores(frontier *f)
 {
     while (f->has_chores)
         chores_do_some(f);
-}
-
-static size_t pending_weight(const frontier *f)
-{
-    return txn_weight(f->txn) + BUF_COUNT(f->dirty_hosts, void *) * 4 * KIB;
 }
 
 bool is_heavy(const frontier *f)
@@ -230,6 +246,7 @@ bool frontier_commit(frontier *f, error *err)
 {
     if (!f->has_failed) {
         hosts_flush(f);
+        membership_flush(f);
         pack_flush(&f->packs, f->txn);
         state_put(f->txn, &f->state);
         f->has_failed = !txn_commit(f->txn, &f->failure) || !store_has_room(f->store, &f->failure);

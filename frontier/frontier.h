@@ -53,9 +53,13 @@ bool frontier_requeue(frontier *f, const url_key *key);
 /* Has a URL that was fetched or has failed visited again, as its host's queue makes room. False if it is in
  * another state. */
 bool frontier_revisit(frontier *f, const url_key *key);
+/* The origins that have been parked since the last call: a list of {host, detail}, which the caller owns. */
+json_t *frontier_take_parkings(frontier *f);
 /* Lets a parked host be tried at once. A pause that it asked for still holds. */
 bool frontier_unpark(frontier *f, host_id id);
 
+/* Replaces *body. It may write to the store, so the record must not borrow from it. */
+bool frontier_load_body(frontier *f, const fetch_record *r, buf *body);
 /* The hash of a stored fetch's text without its markup, or 0 if its body is gone. */
 uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r);
 
@@ -69,6 +73,8 @@ usec frontier_step(frontier *f);
 void frontier_wind_down(frontier *f);
 
 bool frontier_is_winding_down(const frontier *f);
+/* Whether it has URLs that it should be fetching now, if slowly. */
+bool frontier_has_work_in_hand(const frontier *f);
 /* Whether it is waiting for the network to come back. */
 bool frontier_is_offline(const frontier *f);
 

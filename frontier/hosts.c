@@ -81,6 +81,16 @@ void host_touch(frontier *f, host *h)
     h->is_dirty = true;
 }
 
+void host_count(frontier *f, host *h)
+{
+    if (h->record.next_place)
+        return;
+    h->record.next_place = 1;
+    f->state.hosts++;
+    f->cluster.totals[host_slot(h->node.key)].hosts++;
+    host_touch(f, h);
+}
+
 void hosts_flush(frontier *f)
 {
     BUF_EACH (f->dirty_hosts, host *, h) {

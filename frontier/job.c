@@ -16,6 +16,7 @@ job *job_new(job_kind kind, span origin, span target)
 
 void job_free(job *j)
 {
+    buf_free(&j->asker);
     buf_free(&j->conditions);
     buf_free(&j->texts);
     buf_free(&j->body);

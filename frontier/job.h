@@ -24,6 +24,7 @@ typedef struct job {
     buf conditions;   /* Header lines, for a revisit. */
     host_id for_host; /* Whose robots.txt this is. Redirects can take it to another host. */
     uint32_t for_origin;
+    buf asker; /* Its robots.txt URL, if another node holds it. */
 
     /* From the scheduler. */
     unsigned seat;

@@ -1,6 +1,6 @@
 /* Every change of a URL's state goes through here, so that its record, its entry in the queue or
  * among the skips, and all the counters change together. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #define LEAST_FILTER_KEYS 1000000
 #define FILL_KEYS_A_STEP 20000
@@ -63,6 +63,11 @@ static void count_for_host(frontier *f, const url_key *key, const url_record *wa
     url_totals shift = {0};
     totals_count(&shift, was, -1);
     totals_count(&shift, is, 1);
+    slot_totals *in_slot = &f->cluster.totals[host_slot(url_key_host(key))];
+    in_slot->queued += shift.queued;
+    in_slot->fetched += shift.fetched;
+    in_slot->pages += shift.pages;
+    in_slot->failed += shift.failed;
     host *h = shift.pages || shift.fetched || shift.failed ? host_find(f, url_key_host(key)) : NULL;
     if (!h)
         return;
@@ -125,11 +130,19 @@ static url_record record_with(const url_record *r, url_state state, const lead *
 
 void ledger_queue(frontier *f, const url_key *key, url_record *r, const url *u, const queue_entry *entry)
 {
+    if (!entry->attempts)
+        journal_offer(f, u, &entry->lead, r->visit);
+    if (!slot_is_ours(f, url_key_host(key)) && !f->cluster.is_replaying && r->state != URL_QUEUED &&
+        !r->latest) {
+        url_record passed_on = record_with(r, URL_ELSEWHERE, &entry->lead);
+        ledger_update(f, key, r, &passed_on);
+        return;
+    }
     leave_entry(f, key, r);
     host *h = host_for(f, u);
     url_record next = record_with(r, URL_QUEUED, &entry->lead);
     next.origin = host_origin_for(f, h, u);
-    f->state.hosts += !h->record.next_place;
+    host_count(f, h);
     f->state.finished = false;
     next.place = h->record.next_place++;
     host_origin(&h->record, next.origin)->queued++;
@@ -152,6 +165,15 @@ void ledger_skip(frontier *f, const url_key *key, url_record *r, const url *u, c
     skip_entry_put(f->txn, skip_key_make(next.origin, next.place), &kept);
     f->state.totals.skipped[entry->reason]++;
     write_record(f, key, r, &next);
+}
+
+void ledger_skip_at_turn(frontier *f, const url_key *key, url_record *r, const url *u,
+                         const skip_entry *entry)
+{
+    skip_entry whole = *entry;
+    whole.url = u->text;
+    journal_skip(f, key, &whole, r->visit++);
+    ledger_skip(f, key, r, u, entry);
 }
 
 bool ledger_recall(frontier *f, const url_key *key, const url_record *r, buf *text, url *u, lead *l)

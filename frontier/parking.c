@@ -12,6 +12,7 @@
 #define OFFLINE_PROBE (5 * SECOND)
 #define LONGEST_OFFLINE_WAIT HOUR
 #define MOST_NOTICES 10
+#define MOST_UNTAKEN_PARKINGS 100000
 
 usec retry_wait(uint32_t failures)
 {
@@ -108,17 +109,21 @@ static void park(frontier *f, host *h, uint32_t origin, span detail)
 {
     origin_record *o = host_origin(&h->record, origin);
     usec rest = MIN(FIRST_PARKING << MIN(2 * o->parkings, 16), LONGEST_PARKING);
+    uint64_t was_parked_in = o->parked_in_run;
     o->flags |= ORIGIN_PARKED;
     o->wait_until = f->now + rest;
     o->parked_in_run = (uint64_t)f->state.run;
     o->parkings++;
     o->failures = 0;
-    if (o->parkings > 1 && f->notices)
+    if (o->parkings > 1 && f->notices && o->parked_in_run == was_parked_in)
         return;
     buf text = {0};
     origin_add_text(&h->record, origin, &text);
     buf_add_text(&text, " is parked: ");
     origin_add_trouble(o, &text);
+    if (json_array_size(f->parkings) < MOST_UNTAKEN_PARKINGS)
+        json_array_append_new(f->parkings, json_pack("{soso}", "host", json_text(span_of(h->record.name)),
+                                                     "detail", json_text(buf_span(&text))));
     if (++f->notices <= MOST_NOTICES)
         say("%s%s%.*s", buf_text(&text), detail.len ? ": " : "", SPAN_ARG(detail));
     if (f->notices == MOST_NOTICES)
@@ -182,6 +187,13 @@ void origin_note_trouble(frontier *f, host *h, uint32_t origin, const job *j)
     else if (failure_is_unreached(trouble) ||
              j->kind == JOB_ROBOTS) /* A page's own retry waits in the queue. */
         origin_wait_until(f, h, origin, f->now + retry_wait(o->failures));
+}
+
+json_t *frontier_take_parkings(frontier *f)
+{
+    json_t *parkings = f->parkings;
+    f->parkings = json_array();
+    return parkings;
 }
 
 bool frontier_unpark(frontier *f, host_id id)

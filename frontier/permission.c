@@ -2,7 +2,7 @@
  *
  * A request for it is an errand. It runs on whichever host its URL names, under that host's pause,
  * and lives only in memory: after a crash the origin simply asks again. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "frontier/pace.h"
 
@@ -10,6 +10,7 @@
 
 #define MOST_ROBOTS_REDIRECTS 5
 #define SHOWN_RULE_BYTES 300
+#define ANSWER_PATIENCE (20 * SECOND)
 
 usec robots_expiry(const host *h, uint32_t origin)
 {
@@ -35,6 +36,7 @@ const robots *robots_of(frontier *f, host *h, uint32_t origin)
         if (longest != h->record.pace.crawl_delay) {
             f->commit_due = f->now;
             h->record.pace.crawl_delay = longest;
+            journal_host(f, h);
             host_touch(f, h);
             if (h->is_seated)
                 host_recall(f, h);
@@ -67,15 +69,44 @@ verdict robots_judge(frontier *f, host *h, uint32_t origin, const url *u, buf *d
     return (verdict){SKIP_ROBOTS, buf_span(detail)};
 }
 
-static void send_errand(frontier *f, host *asker, uint32_t origin, job *errand)
+void robots_run_errand(frontier *f, job *errand)
 {
     host *runner = host_for(f, &errand->url);
     errand->host = runner->node.key;
-    errand->for_host = asker->node.key;
-    errand->for_origin = origin;
-    host_work(asker, origin)->awaits_robots = true;
     DL_APPEND(runner->errands, errand);
     host_wake(f, runner);
+}
+
+/* The other node may die before it answers. So the origin only waits a while, and that counts as a try. */
+static void ask_other_node(frontier *f, host *asker, uint32_t origin, job *errand)
+{
+    buf text = {0};
+    origin_add_text(&asker->record, origin, &text);
+    buf_add_text(&text, "/robots.txt");
+    journal_ask(f, buf_span(&text), errand);
+    origin_record *o = host_origin(&asker->record, origin);
+    errand->record.failure = FAILURE_TIMEOUT;
+    if (o->failures++ > f->settings->retries + MOST_ROBOTS_REDIRECTS)
+        origin_note_trouble(f, asker, origin, errand);
+    else
+        origin_wait_until(f, asker, origin, f->now + ANSWER_PATIENCE);
+    o->trouble_with_robots = true;
+    buf_free(&text);
+    job_free(errand);
+}
+
+static void send_errand(frontier *f, host *asker, uint32_t origin, job *errand)
+{
+    errand->for_host = asker->node.key;
+    errand->for_origin = origin;
+    if (!slot_is_ours(f, asker->node.key)) {
+        job_free(errand);
+    } else if (!slot_is_ours(f, named_host(f, errand->url.host))) {
+        ask_other_node(f, asker, origin, errand);
+    } else {
+        host_work(asker, origin)->awaits_robots = true;
+        robots_run_errand(f, errand);
+    }
 }
 
 void robots_request(frontier *f, host *h, uint32_t origin)
@@ -116,7 +147,7 @@ static void install(frontier *f, host *h, uint32_t origin, span file, span host_
     origin_record *o = host_origin(&h->record, origin);
     bool has_changed = !span_equal(robots_file_get(f->txn, h->node.key, origin), file);
     if (has_changed && o->robots_at)
-        chore_judge_domain(f, host_name);
+        chore_judge_domain(f, skip_domain_of(named_domain(f, host_name)));
     o->robots_at = f->now;
     if (has_changed)
         robots_file_put(f->txn, h->node.key, origin, file);
@@ -142,7 +173,9 @@ static void take_answer(frontier *f, host *asker, const job *j, span file)
 
 void robots_settle(frontier *f, const job *j)
 {
-    host *asker = host_find(f, j->for_host);
+    if (j->asker.len)
+        journal_answer(f, j);
+    host *asker = j->asker.len ? NULL : host_find(f, j->for_host);
     if (!asker)
         return;
     const fetch_record *r = &j->record;
@@ -171,7 +204,7 @@ void robots_drop_errands(frontier *f, host *h)
         job *j = h->errands;
         DL_DELETE(h->errands, j);
         /* A host that is parked for its own pause has nothing more to learn from this. */
-        bool is_blameless = f->is_winding_down || j->for_host == j->host;
+        bool is_blameless = f->is_winding_down || j->for_host == j->host || !slot_is_ours(f, j->host);
         j->record.failure = is_blameless ? FAILURE_WITHDRAWN : FAILURE_TIMEOUT;
         robots_settle(f, j);
         job_free(j);

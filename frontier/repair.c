@@ -34,7 +34,6 @@ static void bury_fetch(frontier *f, uint64_t number, span url_text)
                                         .previous = is_readable ? old.previous : 0,
                                         .failure = FAILURE_DAMAGED},
                         &bytes);
-    pack_flush(&f->packs, f->txn);
     buf body = {0};
     if (is_readable && fetch_keeps_body(&old) && !body_load(f->txn, f->coder, &old.sha256, old.size, &body))
         txn_delete(f->txn, TABLE_BODIES, sha256_span(&old.sha256));

@@ -1,6 +1,6 @@
 /* Visits to URLs that the crawl already has. They wait in a second queue of their host, ordered by
  * time, and are fed beside its new URLs under the same pause. A URL stays fetched meanwhile. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "base/headers.h"
 
@@ -45,12 +45,17 @@ static bool can_be_revisited(frontier *f, const url_key *key, url_record *r)
     return ledger_find(f, key, r) && (r->state == URL_FETCHED || r->state == URL_FAILED);
 }
 
+int64_t revisit_time(const frontier *f, const url_record *r)
+{
+    return f->settings->refresh_least ? r->checked_at + wait_of(f, r->steadiness) : 0;
+}
+
 void revisit_reschedule(frontier *f, const url_key *key)
 {
     url_record r;
     if (can_be_revisited(f, key, &r) && r.revisit_at != REVISIT_NOW &&
         (r.revisit_at || f->settings->refresh_least))
-        set_time(f, key, &r, f->settings->refresh_least ? r.checked_at + wait_of(f, r.steadiness) : 0);
+        set_time(f, key, &r, revisit_time(f, &r));
 }
 
 bool frontier_revisit(frontier *f, const url_key *key)
@@ -58,7 +63,9 @@ bool frontier_revisit(frontier *f, const url_key *key)
     url_record r;
     if (!can_be_revisited(f, key, &r))
         return false;
-    set_time(f, key, &r, REVISIT_NOW);
+    journal_revisit(f, key, r.visit);
+    if (slot_is_ours(f, url_key_host(key)) || f->cluster.is_replaying)
+        set_time(f, key, &r, REVISIT_NOW);
     f->state.finished = false;
     return true;
 }

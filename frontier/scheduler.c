@@ -55,7 +55,9 @@ struct scheduler {
     worker *workers;
     address_book addresses;
     uint64_t serial;
-    usec run_until;
+    usec run_until, abort_at;
+    bool is_stopped;
+    slot_set slots;
     int64_t bandwidth, usual_bytes; /* The first is 0 for no cap. */
     usec paid_until;
 };
@@ -96,9 +98,11 @@ scheduler *scheduler_new(const scheduler_config *config)
     scheduler *s = mem_zeroed(sizeof *s);
     *s = (scheduler){.config = *config,
                      .run_until = NEVER,
+                     .abort_at = NEVER,
                      .usual_bytes = FIRST_GUESS_BYTES,
                      .addresses = {.start = config->start, .call = on_address_free, .context = s}};
     pthread_mutex_init(&s->lock, NULL);
+    memset(&s->slots, 0xff, sizeof s->slots);
     s->workers = mem_zeroed(config->workers * sizeof *s->workers);
     for (unsigned i = 0; i < config->workers; i++)
         s->workers[i] =
@@ -135,9 +139,29 @@ void scheduler_set_limits(scheduler *s, usec address_delay, int64_t bandwidth)
     pthread_mutex_unlock(&s->lock);
 }
 
+void scheduler_set_lease(scheduler *s, const slot_set *slots, usec until, usec grace)
+{
+    pthread_mutex_lock(&s->lock);
+    for (unsigned i = 0; !s->is_stopped && until > s->run_until && i < s->config.workers; i++)
+        wake(s, &s->workers[i], 0);
+    s->slots = *slots;
+    s->run_until = s->is_stopped ? 0 : until;
+    s->abort_at = until + grace;
+    pthread_mutex_unlock(&s->lock);
+}
+
+usec scheduler_abort_time(scheduler *s)
+{
+    pthread_mutex_lock(&s->lock);
+    usec time = s->abort_at;
+    pthread_mutex_unlock(&s->lock);
+    return time;
+}
+
 void scheduler_stop(scheduler *s)
 {
     pthread_mutex_lock(&s->lock);
+    s->is_stopped = true;
     s->run_until = 0;
     pthread_mutex_unlock(&s->lock);
 }
@@ -322,7 +346,7 @@ static job *hand_back(scheduler *s, seat *st, failure f)
 /* NULL if the seat must wait for its name or its address, either of which will bring it back. */
 static job *try_turn(scheduler *s, seat *st, usec now)
 {
-    if (now >= st->jobs->expires)
+    if (now >= st->jobs->expires || !slots_have(&s->slots, host_slot(st->host)))
         return hand_back(s, st, FAILURE_WITHDRAWN);
     name_state *name = next_name(s, st, now);
     if (name->failure) {
@@ -381,7 +405,7 @@ bool scheduler_sending(scheduler *s, const job *j, const ip_address *address, us
 {
     pthread_mutex_lock(&s->lock);
     seat *st = seat_at(s, j->seat);
-    bool allowed = now < s->run_until;
+    bool allowed = now < s->run_until && slots_have(&s->slots, host_slot(st->host));
     addresses_release(&s->addresses, &st->waiter, allowed ? address : NULL, now);
     for (name_state *name = st->names; name < st->names + NAMES; name++)
         put_first(&name->addresses, address);

@@ -6,6 +6,7 @@
  * A seat belongs to one worker, so a host's connection is reused. Any thread may call any function. */
 #pragma once
 
+#include "base/slots.h"
 #include "frontier/job.h"
 
 typedef struct scheduler scheduler;
@@ -35,6 +36,10 @@ void scheduler_free(scheduler *s); /* With the jobs that it still holds. Accepts
 /* The bandwidth is in bytes a second. Replies are not slowed; the next requests wait until they are paid for.
  */
 void scheduler_set_limits(scheduler *s, usec address_delay, int64_t bandwidth);
+/* In a cluster: requests leave only for these slots, and only until then. Those in flight are to be
+ * aborted `grace` later. */
+void scheduler_set_lease(scheduler *s, const slot_set *slots, usec until, usec grace);
+usec scheduler_abort_time(scheduler *s); /* NEVER on one machine. */
 /* No request leaves after this call. */
 void scheduler_stop(scheduler *s);
 

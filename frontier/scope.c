@@ -1,6 +1,6 @@
 /* The scope is a table of roots: a host or a domain, and a path prefix. Each kind of --scope has
  * roots of its own, which follow from the seeds and from where their redirects landed. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "url/prefix.h"
 
@@ -31,7 +31,9 @@ static void add_root(frontier *f, const url *u, host_id owner, span prefix)
         return;
     root r = root_of(f, owner, prefix);
     txn_put(f->txn, TABLE_SCOPE, (span){r.bytes, sizeof r.bytes}, SPAN(""));
-    chore_judge_domain(f, u->host);
+    uint32_t domain = skip_domain_of(named_domain(f, u->host));
+    journal_root(f, (span){r.bytes, sizeof r.bytes}, domain);
+    chore_judge_domain(f, domain);
 }
 
 bool scope_covers(frontier *f, const url *u)
@@ -60,7 +62,7 @@ void scope_add_seed(frontier *f, const url *seed)
                  kind == SCOPE_PREFIX ? prefix_of_seed(seed) : SPAN(""));
 }
 
-static bool left_its_domain(frontier *f, const url *landing, const lead *l)
+span chain_start(frontier *f, const lead *l)
 {
     span start = l->via_url;
     fetch_record step = {.lead = *l};
@@ -68,8 +70,13 @@ static bool left_its_domain(frontier *f, const url *landing, const lead *l)
                        fetch_record_get(f->txn, step.lead.via, &step);
          hops++)
         start = step.lead.via_url.len && !(step.lead.flags & LEAD_SEED) ? step.lead.via_url : step.url;
+    return start;
+}
+
+static bool left_its_domain(frontier *f, const url *landing, const lead *l)
+{
     url seed;
-    return !url_view(start, &seed) || domain_id_of(seed.host) != domain_id_of(landing->host);
+    return !url_view(chain_start(f, l), &seed) || domain_id_of(seed.host) != domain_id_of(landing->host);
 }
 
 void scope_add_landing(frontier *f, const url *landing, const lead *l)

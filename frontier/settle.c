@@ -1,5 +1,5 @@
 /* A job has come back. One transaction takes its page, its links, its leaving the queue and the counters. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "base/log.h"
 #include "frontier/pace.h"
@@ -24,8 +24,8 @@ static void conclude_known(frontier *f, const job *j, const url_key *key, url_re
     } else if (j->unwanted_type && (l->flags & (LEAD_ASSET | LEAD_SITEMAP))) {
         ledger_queue(f, key, r, u, &(queue_entry){.lead = *l, .target = u->target});
     } else if (j->unwanted_type) {
-        ledger_skip(f, key, r, u,
-                    &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .lead = *l});
+        ledger_skip_at_turn(f, key, r, u,
+                            &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .lead = *l});
     } else {
         uint64_t number = store_fetch(f, j, key, r, l);
         /* The worker read it as what it was when the job set out. */
@@ -71,11 +71,14 @@ static void settle_page(frontier *f, host *h, const job *j)
 static void note_request(frontier *f, host *h, const job *j)
 {
     pace *p = &h->record.pace;
-    if (j->pace.hold_until > p->hold_until || j->pace.backoff > p->backoff)
-        f->commit_due = f->now;
+    bool is_longer = j->pace.hold_until > p->hold_until || j->pace.backoff > p->backoff;
     usec crawl_delay = p->crawl_delay; /* That one is ours to set, not the scheduler's. */
     *p = j->pace;
     p->crawl_delay = crawl_delay;
+    if (is_longer) {
+        f->commit_due = f->now;
+        journal_host(f, h);
+    }
     h->not_before = j->come_back;
     if (j->sent)
         h->record.address = j->address;
@@ -99,10 +102,12 @@ void frontier_settle(frontier *f, job *j)
     note_request(f, h, j);
     if (j->halts_host)
         host_recall(f, h);
+    f->cluster.page_slot = host_slot(j->host);
     if (j->kind == JOB_ROBOTS)
         robots_settle(f, j);
     else
         settle_page(f, h, j);
+    f->cluster.page_slot = JOURNAL_PARTS;
     job_free(j);
     frontier_checkpoint(f);
 }

@@ -3,7 +3,7 @@
  * Every host with a queue has one row in the table of hosts that are due, seated or not, so a crash
  * forgets none. Hosts are seated in that order while there is room. One gives up its seat when it
  * has nothing to do for a while, or when it has had a full turn and others are waiting. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "frontier/pace.h"
 
@@ -35,11 +35,11 @@ static due next_work(const frontier *f, const host *h)
     if (!has_work(h))
         return (due){0};
     due next = {true, NEVER};
-    if (h->settings.paused)
+    if (h->settings.paused || !slot_is_ours(f, h->node.key))
         return next;
     /* A budget holds back new URLs, but not visits to those that the crawl already has. */
     bool is_spent = (int64_t)h->record.pages >= h->settings.max_pages ||
-                    (f->state.totals.revisits && f->state.totals.pages >= f->settings->max_pages);
+                    (f->state.totals.revisits && pages_so_far(f) >= f->settings->max_pages);
     bool has_parked = false;
     BUF_EACH (h->record.origins, const origin_record, o) {
         has_parked |= origin_is_parked(f, o);
@@ -121,6 +121,7 @@ void host_job_returned(frontier *f, host *h, const job *j)
 {
     h->jobs_out--;
     f->jobs_out--;
+    f->cluster.jobs_out[host_slot(h->node.key)]--;
     h->pages_out -= j->kind == JOB_PAGE;
     f->job_bytes -= sizeof *j + j->url.text.len;
     put_to_tend(f, h);
@@ -163,6 +164,11 @@ static void start_over(frontier *f, host *h)
 
 static void take_seat(frontier *f, host *h)
 {
+    /* The node that had it before may have asked it a moment ago. */
+    if (f->cluster.held_since[host_slot(h->node.key)] > h->record.pace.last_end) {
+        h->record.pace.last_end = f->cluster.held_since[host_slot(h->node.key)];
+        host_touch(f, h);
+    }
     h->seat = scheduler_enter(f->scheduler, h->node.key, &h->record.pace, h->seat);
     h->is_seated = h->is_draining = true;
     h->seated_at = f->now;
@@ -189,7 +195,7 @@ static bool awaits_robots(const host *h)
 
 static void tend(frontier *f, host *h)
 {
-    if (f->is_winding_down ||
+    if (f->is_winding_down || !slot_is_ours(f, h->node.key) ||
         (h->errands && (asks_too_much(f, h) || h->settings.paused || h->settings.blocked)))
         robots_drop_errands(f, h);
     /* An errand gets a seat beyond the limit, since the hosts that wait for it keep theirs. */
@@ -281,6 +287,10 @@ usec turns_step(frontier *f)
             if (OWNER_OF(node, host, node)->is_seated)
                 put_to_tend(f, OWNER_OF(node, host, node));
     }
+    for (map_node *node = f->hosts.oldest; f->cluster.has_let_go && node; node = map_next(node))
+        if (OWNER_OF(node, host, node)->is_seated && !slot_is_ours(f, node->key))
+            host_recall(f, OWNER_OF(node, host, node));
+    f->cluster.has_let_go = false;
     tend_all(f);
     if (f->is_winding_down)
         return NEVER;

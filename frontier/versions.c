@@ -1,5 +1,5 @@
 /* Stores a fetch as a version of its page, and works out what changed. */
-#include "frontier/core.h"
+#include "frontier/journal.h"
 
 #include "base/headers.h"
 #include "parser/document.h"
@@ -32,6 +32,12 @@ static uint64_t store_body(frontier *f, const job *j, const url_key *key, const 
     body.first_page = is_page ? number : 0;
     body_record_put(f->txn, &r->sha256, &body);
     return 0;
+}
+
+bool frontier_load_body(frontier *f, const fetch_record *r, buf *body)
+{
+    pack_flush(&f->packs, f->txn);
+    return fetch_keeps_body(r) && body_load(f->txn, f->coder, &r->sha256, r->size, body);
 }
 
 uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r)
@@ -103,13 +109,15 @@ static fetch_record record_of(frontier *f, const job *j, const url_record *r, co
     return record;
 }
 
-static void append(frontier *f, uint64_t number, const fetch_record *record)
+uint64_t log_append(frontier *f, const fetch_record *record)
 {
     buf bytes = {0};
     buf_grow(&bytes, KIB + record->response.len);
     fetch_record_encode(record, &bytes);
-    txn_put_numbered(f->txn, TABLE_LOG, number, buf_span(&bytes));
+    txn_put_numbered(f->txn, TABLE_LOG, ++f->last_fetch, buf_span(&bytes));
     buf_free(&bytes);
+    f->state.stored += fetch_keeps_body(record);
+    return f->last_fetch;
 }
 
 uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l)
@@ -120,14 +128,15 @@ uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *
     if (r->current && shows_nothing_new(f, j, r)) {
         revisit_schedule(f, &next, false);
         ledger_update(f, key, r, &next);
+        journal_done(f, key, r, r->current);
         return 0;
     }
-    uint64_t number = next.latest = ++f->last_fetch;
+    uint64_t number = next.latest = f->last_fetch + 1;
     fetch_record record = record_of(f, j, r, l);
     if (record.has_body)
         record.duplicate_of = store_body(f, j, key, &record, number);
     record.change = change_from(f, r, &record);
-    append(f, number, &record);
+    log_append(f, &record);
 
     if (record.failure) {
         next.state = URL_FAILED;
@@ -146,5 +155,6 @@ uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *
         traps_note_page(f, &j->url, record.duplicate_of);
     if (!record.failure)
         follow_fetch(f, number, &record, &j->url, buf_span(&j->links));
+    journal_done(f, key, r, number);
     return number;
 }

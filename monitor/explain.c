@@ -54,6 +54,8 @@ void explain_briefly(view *v, span url_text, const url_record *record, buf *out)
         buf_add_text(out, skip_help(skipped.reason));
         if (skipped.detail.len)
             buf_printf(out, ": %.*s", SPAN_ARG(skipped.detail));
+    } else if (record->state == URL_ELSEWHERE) {
+        buf_add_text(out, "it has been passed to the node that holds its host (see --cluster)");
     } else if (fetch_record_get(v->txn, record->latest, &fetch)) {
         explain_fetch(&fetch, out);
     } else {
@@ -150,10 +152,19 @@ static void describe_known(view *v, const url *u, const url_record *record, json
     buf text = {0};
     lead l = {0};
     skip_entry skipped;
-    if (view_read_url(v, &key, record, &text, &l) && !span_starts(u->text, buf_span(&text)))
+    if (record->state != URL_ELSEWHERE && view_read_url(v, &key, record, &text, &l) &&
+        !span_starts(u->text, buf_span(&text)))
         json_put(out, "known_as", json_text(buf_span(&text)));
     if (record->state == URL_SKIPPED && skip_entry_get(v->txn, record, &skipped))
         json_put_text(out, "reason", skip_name(skipped.reason));
+    fetch_record shown;
+    json_put(out, "stored_here",
+             json_boolean(fetch_record_get(v->txn, url_record_shown(record), &shown) &&
+                          !(shown.marks & MARK_ELSEWHERE)));
+    json_put_int(out, "visit", record->visit);
+    json_put(out, "checked_at", view_time(v, record->checked_at * SECOND));
+    json_put(out, "next_visit",
+             view_time(v, record->revisit_at ? MAX(record->revisit_at * SECOND, v->now) : 0));
     json_put_int(out, "depth", record->depth);
     json_put(out, "seed", json_boolean(record->flags & LEAD_SEED));
     json_put(out, "found_on", list_path(v, l));

@@ -57,6 +57,7 @@ json_t *host_summary(const view *v, const host_record *h)
     json_put(row, "pause", json_seconds(pace_pause(&h->pace, delay_of(v, h))));
     json_put_text(row, "pause_cause", pace_cause(&h->pace, delay_of(v, h), v->now));
     json_put(row, "paused", json_boolean(settings_for_host(v->settings, span_of(h->name)).paused));
+    json_put(row, "blocked", json_boolean(settings_for_host(v->settings, span_of(h->name)).blocked));
     json_put(row, "parked", json_text_or_null(buf_span(&obstacle)));
     json_put(row, "next_turn",
              view_time(v, host_queued(h)

@@ -118,6 +118,35 @@ static void print_busiest(const json_t *status, buf *out)
                       duration_in(host, "pause").text, json_get_text(host, "pause_cause"));
 }
 
+static void print_nodes(const json_t *status, buf *out)
+{
+    static const char *const lists[] = {"nodes", "absent_nodes"};
+    if (json_object_get(status, "nodes"))
+        terminal_line(out, "%-22s %-8s %6s %9s %11s %11s %5s  %s", "Nodes:", "state", "share", "rate",
+                      "queued", "stored", "lag", "last heartbeat");
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        size_t i;
+        json_t *node;
+        json_array_foreach (json_object_get(status, lists[list]), i, node)
+            terminal_line(out, "  %-20s %-8s %5.0f%% %7.1f/s %11s %11s %5lld  %s ago",
+                          json_get_text(node, "node"), json_get_text(node, "state"),
+                          100 * json_get_real(node, "share"), json_get_real(node, "rate"),
+                          count_in(node, "queued").text, count_in(node, "stored").text,
+                          json_get_int(node, "lag"), duration_in(node, "heartbeat_age").text);
+    }
+}
+
+static void print_alerts(const json_t *status, buf *out)
+{
+    size_t i;
+    json_t *channel;
+    json_array_foreach (json_object_get(status, "alerts"), i, channel)
+        terminal_line(out, "Channel     %s: %s waiting%s%s", json_get_text(channel, "channel"),
+                      count_in(channel, "queued").text,
+                      *json_get_text(channel, "last_error") ? "; last error: " : "",
+                      json_get_text(channel, "last_error"));
+}
+
 void print_status(const json_t *status, buf *out)
 {
     const char *advice = advice_on(json_get_text(status, "limited_by"));
@@ -127,18 +156,22 @@ void print_status(const json_t *status, buf *out)
                   count_in(status, "pages").text, count_in(status, "duplicates").text);
     terminal_line(out, "Queued      %s (%s requests in flight)", count_in(status, "queued").text,
                   count_in(status, "in_flight").text);
+    if (json_get_int(status, "revisits"))
+        terminal_line(out, "To revisit  %s", count_in(status, "revisits").text);
     terminal_line(out, "Failed      %s", count_in(status, "failed").text);
     terminal_line(out, "Hosts       %s", count_in(status, "hosts").text);
     terminal_line(out, "Received    %s, with %s on disk",
                   format_bytes((uint64_t)json_get_int(status, "bytes")).text,
                   format_bytes((uint64_t)json_get_int(status, "disk_bytes")).text);
     if (strcmp(json_get_text(status, "state"), "running") == 0)
-        terminal_line(out, "Rate        %.1f a second, %s/s", json_get_real(status, "rate"),
+        terminal_line(out, "Rate        %.1f requests a second, %s/s", json_get_real(status, "rate"),
                       format_bytes((uint64_t)json_get_int(status, "bytes_per_second")).text);
     if (advice)
         terminal_line(out, "Limited by  %s", advice);
     if (json_get_int(status, "time_needed"))
         terminal_line(out, "Time needed %s for the present queue", duration_in(status, "time_needed").text);
+    print_nodes(status, out);
+    print_alerts(status, out);
     print_busiest(status, out);
     print_leftovers(status, out);
     print_counts("Requests that went wrong:", json_object_get(status, "errors"), failure_help_by_name, out);
@@ -226,6 +259,9 @@ void print_explanation(const json_t *explanation, buf *out)
     if (json_object_get(explanation, "depth"))
         terminal_line(out, "Depth       %lld%s", json_get_int(explanation, "depth"),
                       json_is_true(json_object_get(explanation, "seed")) ? ", a seed" : "");
+    if (json_get_int(explanation, "visit"))
+        print_if_there("Checked", explanation, "checked_at", out);
+    print_if_there("Next visit", explanation, "next_visit", out);
     print_list("Found on", "  from", json_object_get(explanation, "found_on"), out);
     print_list("Similar", "", json_object_get(explanation, "similar"), out);
     size_t i;

@@ -1,6 +1,7 @@
 #include "monitor/seeds.h"
 
 #include "monitor/explain.h"
+#include "monitor/hosts.h"
 #include "parser/links.h"
 #include "storage/bodies.h"
 #include "storage/lookup.h"
@@ -82,7 +83,9 @@ json_t *seeds_without_page(view *v, size_t most)
         host_record h;
         due_key_split(scan_key(&parked), &id);
         host_record_get(v->txn, id, &h);
-        for (uint32_t i = 0; i < host_origin_count(&h); i++)
+        s.why.len = 0;
+        bool is_held_up = host_add_obstacle(v, &h, &s.why);
+        for (uint32_t i = 0; is_held_up && i < host_origin_count(&h); i++)
             survey_parked_origin(&s, id, &h, i);
         host_record_free(&h);
     }

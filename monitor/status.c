@@ -4,12 +4,25 @@
 
 #define LISTED_HOSTS 10
 
+static json_t *alerts_status(view *v)
+{
+    json_t *state = txn_get_json(v->txn, TABLE_META, SPAN("alerts")), *list = json_array(), *channel;
+    const char *name;
+    json_object_foreach (json_object_get(state, "channels"), name, channel)
+        json_array_append_new(
+            list,
+            json_pack("{sssIso}", "channel", name, "queued", json_get_int(channel, "queued"), "last_error",
+                      json_text_or_null(json_span(json_object_get(channel, "last_error")))));
+    json_decref(state);
+    return list;
+}
+
 json_t *status_totals(view *v)
 {
     const crawl_state *state = &v->state;
     json_t *status = json_object(), *errors = json_object();
     json_t *live = v->is_running ? txn_get_json(v->txn, TABLE_META, SPAN("live")) : NULL;
-    json_put_text(status, "state", v->is_running ? "running" : state->finished ? "finished" : "stopped");
+    json_put_text(status, "state", state->finished ? "finished" : v->is_running ? "running" : "stopped");
     json_object_update_new(status, totals_to_json(&state->totals));
     json_put_int(status, "in_flight", json_get_int(live, "in_flight"));
     json_put_int(status, "hosts", state->hosts);
@@ -26,6 +39,12 @@ json_t *status_totals(view *v)
     json_put(status, "limited_by",
              json_text_or_null(
                  span_of(live && v->settings->paused ? "paused" : json_get_text(live, "limited_by"))));
+    json_put(status, "alerts", alerts_status(v));
+    /* A node's own counts include what it has heard of other nodes' work, so the cluster's stand in their
+     * place. */
+    json_t *cluster = txn_get_json(v->txn, TABLE_META, SPAN("cluster"));
+    if (cluster)
+        json_object_update_new(status, cluster);
     json_decref(live);
     return status;
 }
@@ -47,7 +66,7 @@ json_t *status_full(view *v)
             parked_hosts++;
             parked_urls += queued;
             ranking_offer(&parked, id, queued);
-        } else if (queued) {
+        } else if (queued && h.due.time != NEVER) { /* That is another node's, or past a budget. */
             needed = MAX(needed, host_time_needed(v, &h));
             ranking_offer(&busiest, id, queued);
         }

@@ -1,3 +1,49 @@
+/* notify/rules.h: the [channel] and [alert] sections of a settings file. They hold secrets, so they
+ * are never stored: a run sends alerts only if it is given the file. */
 #pragma once
+
+#include "export/query.h"
 #include "settings/file.h"
-static const section_kind ALERT_SECTIONS[] = {{0}};
+
+#define EVENTS(X)                                                                                            \
+    X(FINISHED, "finished")                                                                                  \
+    X(STALLED, "stalled") X(FAILED, "failed") X(PARKED, "parked") X(ERRORS, "errors") X(DISK, "disk")        \
+        X(NODE_LOST, "node-lost") X(NEW, "new") X(CHANGED, "changed") X(MARKUP, "markup") X(GONE, "gone")
+
+#define EVENT_AS_ENUM(id, name) EVENT_##id,
+typedef enum { EVENTS(EVENT_AS_ENUM) EVENT_COUNT } event_kind;
+
+const char *event_name(event_kind kind);
+
+typedef struct {
+    const char *name, *url;
+    usec every;
+    const char *secret, *body, *content_type;
+    int escape;
+    const json_t *headers, *to;
+    const char *from, *user;
+} channel_config;
+
+typedef struct {
+    const char *name, *on, *message;
+    const json_t *channels, *matches, *hosts;
+    usec after;
+    int64_t above, below;
+
+    bool events[EVENT_COUNT];
+    query *filter;
+} alert_rule;
+
+typedef struct {
+    json_t *values;
+    buf channels, rules;
+} alert_config;
+
+extern const section_kind ALERT_SECTIONS[];
+
+/* End it with alert_config_free, whatever the result. */
+bool alert_config_read(alert_config *config, const json_t *given, error *err);
+void alert_config_free(alert_config *config);
+
+bool channel_is_mail(const channel_config *channel);
+bool rule_uses(const alert_rule *rule, const char *channel);

@@ -3,7 +3,9 @@
 #include "settings/values.h"
 
 #define STATE_NUMBERS(X)                                                                                     \
-    X(hosts) X(requests) X(bytes) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time) X(wall_time)
+    X(hosts)                                                                                                 \
+    X(requests) X(bytes) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time)            \
+        X(wall_time)
 
 void totals_count(url_totals *totals, const url_record *r, int sign)
 {

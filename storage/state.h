@@ -22,6 +22,7 @@ typedef struct {
     int64_t hosts;                   /* That have had a URL queued. */
     int64_t requests, bytes;         /* Sent and received, robots.txt and retries too. */
     int64_t troubles[FAILURE_COUNT]; /* Requests that went wrong, by cause. */
+    int64_t stored;                  /* Fetches whose bodies went into this folder. */
     int64_t next_skip, run;
     bool fetching; /* A run began and did not end in order, so requests may be unrecorded. */
     bool finished;

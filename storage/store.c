@@ -314,12 +314,23 @@ void store_clear_dead_readers(store *s)
     mdb_reader_check(s->env, NULL);
 }
 
-bool store_has_room(const store *s, error *err)
+uint64_t store_identity(const store *s)
+{
+    struct stat info = {0};
+    fstat(s->lock_fd, &info);
+    return info.st_ino ^ info.st_dev << 40;
+}
+
+uint64_t store_free_bytes(const store *s, uint64_t *size)
 {
     struct statvfs disk;
-    if (statvfs(s->folder, &disk) != 0 || !disk.f_blocks)
-        return true;
-    uint64_t left = disk.f_bavail * disk.f_frsize,
-             reserve = MIN(RESERVE_BYTES, disk.f_blocks * disk.f_frsize / 20);
-    return left >= reserve || store_fail(s, ENOSPC, err);
+    bool is_known = statvfs(s->folder, &disk) == 0 && disk.f_blocks;
+    *size = is_known ? disk.f_blocks * disk.f_frsize : 0;
+    return is_known ? disk.f_bavail * disk.f_frsize : UINT64_MAX;
+}
+
+bool store_has_room(const store *s, error *err)
+{
+    uint64_t size, left = store_free_bytes(s, &size);
+    return left >= MIN(RESERVE_BYTES, size / 20) || store_fail(s, ENOSPC, err);
 }

@@ -20,6 +20,8 @@
     X(PATTERNS, "patterns") /* host or domain id, hash -> a count that trap rules keep */                    \
     X(SEEDS, "seeds")       /* url_key -> nothing: seeds that did not give a page at once */                 \
     X(CHORES, "chores")     /* kind, subject -> how far it has come */                                       \
+    X(OUTBOX, "outbox")     /* number -> records for a cluster's journal */                                  \
+    X(ALERTS, "alerts")     /* hash of a channel's name, number -> an alert that it has yet to send */       \
     X(LOG, "log")           /* number -> fetch_record */                                                     \
     X(BODIES, "bodies")     /* SHA-256 -> body_record */                                                     \
     X(PACKS, "packs")       /* number -> a piece of the one stream of compressed bodies */
@@ -45,6 +47,9 @@ bool store_is_busy(const char *folder);
 
 const char *store_folder(const store *s);
 uint64_t store_file_size(const store *s);
+uint64_t store_identity(const store *s); /* A copy of the folder has another. */
+/* The bytes that are free on its disk, and the disk's size. */
+uint64_t store_free_bytes(const store *s, uint64_t *size);
 const char *table_name(table t);
 
 /* An empty store within the folder, which can be filled, closed, and put in the place of s. */

@@ -72,7 +72,8 @@ static inline uint64_t url_record_shown(const url_record *r)
 /* Whether it belongs in TABLE_SEEDS. */
 static inline bool url_is_pageless_seed(const url_record *r)
 {
-    return (r->flags & LEAD_SEED) && r->state != URL_QUEUED && r->holds < HOLDS_PAGE;
+    return (r->flags & LEAD_SEED) && r->state != URL_QUEUED && r->state != URL_ELSEWHERE &&
+           r->holds < HOLDS_PAGE;
 }
 
 /* Keys sort so that each origin's entries lie together, oldest first. */

@@ -1,0 +1,30 @@
+/* cluster/roster.h: reads the control stream: from its last checkpoint, and then message by message. */
+#pragma once
+
+#include "base/coding.h"
+#include "cluster/nats.h"
+#include "cluster/ownership.h"
+
+#define CONTROL_STREAM "control"
+#define JOURNAL_STREAM "journal"
+
+typedef struct {
+    /* Replaces all that is known. */
+    void (*restore)(void *context, span checkpoint);
+    /* `h` is NULL for a message that is no heartbeat. */
+    void (*apply)(void *context, uint64_t sequence, const heartbeat *h, usec server_time);
+    void *context;
+} roster_reader;
+
+/* Reads what comes after *cursor, up to `last`, and moves the cursor. */
+bool roster_read(caller *c, const roster_reader *reader, uint64_t *cursor, uint64_t last, error *err);
+/* The present state, for a client or for a node that is about to join. */
+bool roster_load(caller *c, ownership *out, error *err);
+
+bool roster_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err);
+/* Also drops the messages that are well before it. */
+bool roster_checkpoint(caller *c, span checkpoint, uint64_t as_of, error *err);
+
+/* A journal message is compressed records. */
+void journal_pack(coder *c, span records, buf *message);
+bool journal_unpack(coder *c, span message, buf *records);

@@ -1,0 +1,160 @@
+/* What the dashboard serves as a feed: server-sent events, and Atom. */
+#include "dashboard/site.h"
+
+#include "base/digest.h"
+#include "notify/template.h"
+
+#define EVENTS_AT_ONCE 500
+#define ATOM_ENTRIES 100
+#define QUIET_SAMPLES 15 /* Then a comment goes out, which finds a client that has gone. */
+
+typedef struct stream {
+    dashboard *dashboard;
+    bool (*fill)(struct stream *s);
+    uint64_t samples_seen;
+    json_t *question;
+    buf pending;
+    size_t sent;
+} stream;
+
+/* False when the dashboard is stopping. It returns with the lock held either way. */
+static bool wait_for_sample(stream *s)
+{
+    dashboard *d = s->dashboard;
+    pthread_mutex_lock(&d->lock);
+    while (d->samples == s->samples_seen && !d->is_stopping)
+        pthread_cond_wait(&d->sampled, &d->lock);
+    s->samples_seen = d->samples;
+    return !d->is_stopping;
+}
+
+static void add_event(stream *s, const char *name, const json_t *data)
+{
+    buf_printf(&s->pending, "event: %s\ndata: ", name);
+    json_write(data, &s->pending);
+    buf_add_text(&s->pending, "\n\n");
+}
+
+static bool fill_status(stream *s)
+{
+    dashboard *d = s->dashboard;
+    bool is_first = !s->samples_seen, goes_on = wait_for_sample(s);
+    if (goes_on) {
+        add_event(s, is_first ? "history" : "sample",
+                  is_first ? d->history : json_array_get(d->history, json_array_size(d->history) - 1));
+        add_event(s, "totals", d->totals);
+    }
+    pthread_mutex_unlock(&d->lock);
+    return goes_on;
+}
+
+static bool fill_changes(stream *s)
+{
+    for (int quiet = 0; quiet < QUIET_SAMPLES; quiet++) {
+        json_t *page = crawl_ask(s->dashboard, json_incref(s->question), NULL, &(error){""}), *event;
+        size_t i;
+        json_array_foreach (json_object_get(page, "events"), i, event) {
+            buf_printf(&s->pending, "id: %lld\n", json_get_int(event, "cursor"));
+            add_event(s, "change", event);
+        }
+        if (page)
+            json_put_int(s->question, "since", json_get_int(page, "cursor"));
+        json_decref(page);
+        if (s->pending.len)
+            return true;
+        bool goes_on = wait_for_sample(s);
+        pthread_mutex_unlock(&s->dashboard->lock);
+        if (!goes_on)
+            return false;
+    }
+    buf_add_text(&s->pending, ":\n\n");
+    return true;
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *to, size_t most)
+{
+    (void)position;
+    stream *s = context;
+    if (s->sent == s->pending.len) {
+        s->sent = s->pending.len = 0;
+        if (!s->fill(s))
+            return MHD_CONTENT_READER_END_OF_STREAM;
+    }
+    span part = span_first(span_after(buf_span(&s->pending), s->sent), most);
+    memcpy(to, part.ptr, part.len);
+    s->sent += part.len;
+    return (ssize_t)part.len;
+}
+
+static void free_stream(void *context)
+{
+    stream *s = context;
+    json_decref(s->question);
+    buf_free(&s->pending);
+    free(s);
+}
+
+static void start_stream(const request *r, bool (*fill)(stream *), json_t *question, response *out)
+{
+    stream *s = mem_zeroed(sizeof *s);
+    *s = (stream){r->dashboard, fill, .question = question};
+    buf_add_text(&s->pending, "retry: 2000\n\n");
+    out->type = "text/event-stream";
+    out->stream = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 32 * KIB, read_stream, s, free_stream);
+}
+
+void feed_status(const request *r, response *out)
+{
+    start_stream(r, fill_status, NULL, out);
+}
+
+/* A client that comes back names the last event that it had. A new one starts at ?since=, or else now. */
+void feed_changes(const request *r, response *out)
+{
+    error err;
+    uint64_t last;
+    json_t *probe = changes_question(r, 0), *question = changes_question(r, EVENTS_AT_ONCE);
+    json_object_del(probe, "since");
+    json_t *now = crawl_ask(r->dashboard, probe, NULL, &err);
+    if (span_to_number(span_of(request_header(r, "Last-Event-ID")), &last))
+        json_put_int(question, "since", (int64_t)MIN(last, INT64_MAX));
+    if (!json_object_get(question, "since"))
+        json_put_int(question, "since", json_get_int(now, "cursor"));
+    if (now)
+        start_stream(r, fill_changes, json_incref(question), out);
+    else
+        respond_error(out, MHD_HTTP_BAD_REQUEST, err.text);
+    json_decref(question);
+    json_decref(now);
+}
+
+void feed_atom(const request *r, response *out)
+{
+    error err;
+    json_t *page = crawl_ask(r->dashboard, changes_question(r, ATOM_ENTRIES), NULL, &err),
+           *events = json_object_get(page, "events"), *event;
+    if (!page) {
+        respond_error(out, MHD_HTTP_BAD_REQUEST, err.text);
+        return;
+    }
+    unsigned long long id = hash_of(span_of(r->dashboard->config.folder), 0);
+    out->type = "application/atom+xml; charset=utf-8";
+    buf_printf(
+        &out->body,
+        "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<feed xmlns=\"http://www.w3.org/2005/Atom\">\n"
+        "<title>Changes found by "
+        "tiptoe</title><id>urn:tiptoe:%llx</id><author><name>tiptoe</name></author><updated>%s</updated>\n",
+        id,
+        json_array_size(events) ? json_get_text(json_array_get(events, 0), "fetched_at")
+                                : format_rfc3339(clock_wall()).text);
+    size_t i;
+    json_array_foreach (events, i, event) {
+        buf_printf(&out->body, "<entry><id>urn:tiptoe:%llx:", id);
+        template_fill("{{cursor}}:{{fetched_at}}</id><title type=\"text\">{{change}}: {{url}}</title><link "
+                      "href=\"{{url}}\"/>"
+                      "<category term=\"{{change}}\"/><updated>{{fetched_at}}</updated></entry>\n",
+                      event, escape_markup, &out->body);
+    }
+    buf_add_text(&out->body, "</feed>\n");
+    json_decref(page);
+}

@@ -1,0 +1,115 @@
+/* Who may see the dashboard, and who may change the crawl through it. */
+#include "dashboard/site.h"
+
+#include "base/digest.h"
+#include "base/headers.h"
+#include "url/host.h"
+
+#include <netinet/in.h>
+#include <openssl/crypto.h>
+#include <unistd.h>
+
+#define COOKIE "tiptoe_token"
+
+static bool is_token(const request *r, span given)
+{
+    sha256 theirs = sha256_of(given), ours = sha256_of(span_of(r->dashboard->config.token));
+    return CRYPTO_memcmp(theirs.bytes, ours.bytes, SHA256_SIZE) == 0;
+}
+
+static bool knows_token(const request *r)
+{
+    span authorization = span_of(request_header(r, "Authorization"));
+    return (span_begins(authorization, "Bearer ") && is_token(r, span_after(authorization, 7))) ||
+           is_token(r, span_of(request_parameter(r, "token"))) ||
+           is_token(r, span_of(MHD_lookup_connection_value(r->connection, MHD_COOKIE_KIND, COOKIE)));
+}
+
+/* A site on the web can point a name of its own at this machine, and would then count as our origin. */
+static bool has_our_name(const request *r)
+{
+    span host = span_of(request_header(r, "Host"));
+    span name = span_first(host, span_begins(host, "[") ? span_index(host, ']') + 1 : span_index(host, ':'));
+    char machine[256] = "";
+    ip_address address;
+    gethostname(machine, sizeof machine - 1);
+    return address_parse(name, &address) || host_is_localhost(name) ||
+           (r->dashboard->config.token && span_is(name, machine));
+}
+
+static bool has_our_origin(const request *r)
+{
+    span origin = span_of(request_header(r, "Origin")), site = span_of(request_header(r, "Sec-Fetch-Site"));
+    /* A form on another site can send no JSON, so an old browser that names no origin is caught by the type.
+     */
+    return (!origin.len ||
+            span_is(span_after(origin, span_search(origin, "://") + 3), request_header(r, "Host"))) &&
+           (!site.len || span_among(site, "same-origin none")) &&
+           span_is(media_type_of(span_of(request_header(r, "Content-Type"))), "application/json");
+}
+
+/* Loopback is open to every user of the machine, and the kernel's table of sockets says whose one is. */
+static bool is_from_owner(const request *r)
+{
+    const struct sockaddr *peer =
+        MHD_get_connection_info(r->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    char theirs[8], ours[8], line[256];
+    snprintf(theirs, sizeof theirs, ":%04X",
+             ntohs(((const struct sockaddr_in *)(const void *)peer)->sin_port));
+    snprintf(ours, sizeof ours, ":%04X", r->dashboard->config.port);
+    static const char *const tables[] = {"/proc/self/net/tcp", "/proc/self/net/tcp6"};
+    unsigned owners = 0, others = 0;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        FILE *sockets = fopen(tables[i], "re");
+        while (sockets && fgets(line, sizeof line, sockets)) {
+            span rest = span_of(line), fields[10];
+            for (size_t f = 0; f < COUNT_OF(fields); f++)
+                fields[f] = span_word(&rest);
+            uint64_t user;
+            /* A socket that its owner has closed has no inode, and is listed as root's. */
+            if (span_ends(fields[1], theirs) && span_ends(fields[2], ours) &&
+                span_to_number(fields[7], &user) && !span_is(fields[9], "0"))
+                ++*(user == geteuid() || user == 0 ? &owners : &others);
+        }
+        if (sockets)
+            fclose(sockets);
+    }
+    return owners && !others;
+}
+
+const char *guard_refusal(const request *r, bool changes, unsigned *status)
+{
+    bool has_token = r->dashboard->config.token;
+    *status = MHD_HTTP_UNAUTHORIZED;
+    if (has_token && !knows_token(r))
+        return "this needs the token: open /?token=..., or send it as a bearer token";
+    *status = MHD_HTTP_FORBIDDEN;
+    if ((changes || !has_token) && !has_our_name(r))
+        return "that Host is not this server's: use its address";
+    if (changes && !has_our_origin(r))
+        return "a change must be application/json, and come from the dashboard's own pages";
+    return changes && !has_token && !is_from_owner(r)
+               ? "only the user who runs the dashboard can change the crawl, unless it has a --token"
+               : NULL;
+}
+
+void guard_add_headers(const request *r, struct MHD_Response *to)
+{
+    static const char *const headers[][2] = {
+        {"Content-Security-Policy",
+         "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Referrer-Policy", "same-origin"},
+        {"Cross-Origin-Resource-Policy", "same-origin"},
+        {"Cache-Control", "no-store"},
+    };
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        MHD_add_response_header(to, headers[i][0], headers[i][1]);
+    const char *token = r->dashboard->config.token;
+    buf cookie = {0};
+    if (token && is_token(r, span_of(request_parameter(r, "token")))) {
+        buf_printf(&cookie, COOKIE "=%s; Path=/; HttpOnly; SameSite=Strict", token);
+        MHD_add_response_header(to, "Set-Cookie", buf_text(&cookie));
+    }
+    buf_free(&cookie);
+}

@@ -1,0 +1,289 @@
+/* What a node keeps about its place in a cluster: the slots that it holds, its outbox, its cursors,
+ * and the snapshots that keep the journal short. */
+#include "frontier/journal.h"
+
+#define ROW_BYTES (256 * KIB)
+/* NATS acknowledges before it syncs, which it does every two minutes. */
+#define ROW_KEPT_FOR (5 * MINUTE)
+#define ROWS_TRIMMED_A_COMMIT 64
+/* A URL makes two records. A slot with far more than that is worth writing anew. */
+#define RECORDS_PER_URL 6
+#define LEAST_RECORDS_TO_SNAPSHOT 2000
+
+bool slot_is_ours(const frontier *f, host_id id)
+{
+    return !f->cluster.member.cluster_id || slots_have(&f->cluster.held, host_slot(id));
+}
+
+int64_t pages_so_far(const frontier *f)
+{
+    if (!f->cluster.member.cluster_id || f->settings->max_pages == UNLIMITED)
+        return f->state.totals.pages;
+    int64_t pages = f->cluster.pages_elsewhere;
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        pages += slots_have(&f->cluster.held, slot) ? f->cluster.totals[slot].pages : 0;
+    return pages;
+}
+
+void membership_load(frontier *f)
+{
+    cluster_part *c = &f->cluster;
+    membership *m = &c->member;
+    c->nodes = 1;
+    c->page_slot = JOURNAL_PARTS;
+    c->forgotten = txn_get_json(f->txn, TABLE_META, SPAN("forgotten"));
+    wire in = {0};
+    if (!txn_get(f->txn, TABLE_META, SPAN("membership"), &in.rest))
+        return;
+    uint64_t *numbers[] = {&m->cluster_id, &m->folder_id,    &m->acknowledged,
+                           &m->witness,    &m->witness_time, &c->last_row};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        *numbers[i] = wire_get(&in);
+    span_store(wire_get_span(&in), m->node, sizeof m->node);
+    for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
+        m->cursors[slot] = wire_get(&in);
+        m->unsnapped[slot] = wire_get(&in);
+    }
+    if (in.bad)
+        txn_mark_damaged(f->txn);
+}
+
+static void write_rows(frontier *f)
+{
+    cluster_part *c = &f->cluster;
+    for (wire in = {buf_span(&c->outbox), false}; wire_more(&in);) {
+        const char *start = in.rest.ptr;
+        unsigned slot;
+        entry_timing timing;
+        while (wire_more(&in) && (size_t)(in.rest.ptr - start) < ROW_BYTES)
+            outbox_entry_get(&in, &slot, &timing);
+        txn_put_numbered(f->txn, TABLE_OUTBOX, ++c->last_row, span_between(start, in.rest.ptr));
+    }
+    buf_reset(&c->outbox);
+}
+
+static void trim_rows(frontier *f)
+{
+    scan rows = scan_prefix(TABLE_OUTBOX, SPAN(""));
+    for (int i = 0; i < ROWS_TRIMMED_A_COMMIT && scan_next(f->txn, &rows); i++) {
+        if (wire_fixed_at(scan_key(&rows), 0, 8) > f->cluster.acknowledged_long_ago)
+            break;
+        txn_delete(f->txn, TABLE_OUTBOX, scan_key(&rows));
+    }
+}
+
+void membership_flush(frontier *f)
+{
+    cluster_part *c = &f->cluster;
+    const membership *m = &c->member;
+    if (!m->cluster_id)
+        return;
+    write_rows(f);
+    /* Two marks that move up every five minutes, so a row stays between five and ten after its
+     * acknowledgement. */
+    if (f->now >= c->next_ageing) {
+        c->acknowledged_long_ago = c->acknowledged_lately;
+        c->acknowledged_lately = m->acknowledged;
+        c->next_ageing = f->now + ROW_KEPT_FOR;
+    }
+    trim_rows(f);
+    buf out = {0};
+    const uint64_t numbers[] = {m->cluster_id, m->folder_id,    m->acknowledged,
+                                m->witness,    m->witness_time, c->last_row};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        wire_put(&out, numbers[i]);
+    wire_put_span(&out, span_of(m->node));
+    for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
+        wire_put(&out, m->cursors[slot]);
+        wire_put(&out, m->unsnapped[slot]);
+    }
+    txn_put(f->txn, TABLE_META, SPAN("membership"), buf_span(&out));
+    buf_free(&out);
+    c->is_dirty = false;
+}
+
+void membership_free(frontier *f)
+{
+    buf_free(&f->cluster.outbox);
+    buf_free(&f->cluster.record);
+    buf_free(&f->cluster.source);
+    json_decref(f->cluster.forgotten);
+}
+
+const membership *frontier_membership(const frontier *f)
+{
+    return &f->cluster.member;
+}
+
+void frontier_join(frontier *f, uint64_t cluster_id, const char *node)
+{
+    membership *m = &f->cluster.member;
+    span_store(span_of(node), m->node, sizeof m->node);
+    f->cluster.is_dirty = true;
+    if (m->cluster_id == cluster_id)
+        return;
+    uint64_t folder_id = m->folder_id ? m->folder_id : random_number() | 1;
+    *m = (membership){.cluster_id = cluster_id, .folder_id = folder_id};
+    span_store(span_of(node), m->node, sizeof m->node);
+    txn_clear(f->txn, TABLE_OUTBOX);
+    for (unsigned slot = 0; slot < JOURNAL_PARTS && txn_count(f->txn, TABLE_URLS); slot++)
+        chore_snapshot(f, slot, 0);
+}
+
+void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t witness, uint64_t witness_time)
+{
+    membership *m = &f->cluster.member;
+    m->acknowledged = row;
+    m->witness = witness;
+    m->witness_time = witness_time;
+}
+
+uint64_t frontier_outbox_end(const frontier *f, bool *has_more)
+{
+    *has_more = f->cluster.outbox.len;
+    return f->cluster.last_row;
+}
+
+bool frontier_has_urgent_news(const frontier *f, uint64_t acknowledged)
+{
+    return f->cluster.urgent_row > acknowledged;
+}
+
+static scan slot_scan(table which, unsigned slot)
+{
+    return scan_prefix(which, (span){&(char){(char)slot}, 1});
+}
+
+void frontier_hold(frontier *f, unsigned slot)
+{
+    slot_totals *totals = &f->cluster.totals[slot];
+    slots_put(&f->cluster.held, slot, true);
+    f->cluster.held_since[slot] = f->now;
+    *totals = (slot_totals){0};
+    hosts_flush(f);
+    for (scan hosts = slot_scan(TABLE_HOSTS, slot); scan_next(f->txn, &hosts); frontier_checkpoint(f)) {
+        host *h = host_find(f, wire_fixed_at(scan_key(&hosts), 0, 8));
+        if (!h)
+            break;
+        totals->queued += (int64_t)host_queued(&h->record);
+        totals->fetched += (int64_t)h->record.fetched;
+        totals->pages += (int64_t)h->record.pages;
+        totals->failed += (int64_t)h->record.failed;
+        totals->hosts += h->record.next_place > 0;
+        host_wake(f, h);
+    }
+}
+
+void frontier_let_go(frontier *f, unsigned slot)
+{
+    slots_put(&f->cluster.held, slot, false);
+    f->cluster.has_let_go = true;
+}
+
+bool frontier_slot_is_quiet(const frontier *f, unsigned slot)
+{
+    return !f->cluster.jobs_out[slot];
+}
+
+const slot_totals *frontier_slot_totals(const frontier *f)
+{
+    return f->cluster.totals;
+}
+
+void frontier_set_peers(frontier *f, unsigned nodes, int64_t pages_elsewhere)
+{
+    bool has_changed = f->cluster.nodes != MAX(nodes, 1);
+    f->cluster.nodes = MAX(nodes, 1);
+    f->cluster.pages_elsewhere = pages_elsewhere;
+    if (has_changed)
+        set_scheduler_limits(f);
+}
+
+void frontier_forget_node(frontier *f, const char *node, usec wall)
+{
+    if (!f->cluster.forgotten)
+        f->cluster.forgotten = json_object();
+    json_put_int(f->cluster.forgotten, node, MAX(wall, json_get_int(f->cluster.forgotten, node)));
+    txn_put_json(f->txn, TABLE_META, SPAN("forgotten"), f->cluster.forgotten);
+}
+
+void snapshot_if_due(frontier *f, unsigned slot)
+{
+    membership *m = &f->cluster.member;
+    if (slot == COMMON_SLOT || !slots_have(&f->cluster.held, slot))
+        return;
+    const slot_totals *totals = &f->cluster.totals[slot];
+    if ((int64_t)m->unsnapped[slot] >
+        LEAST_RECORDS_TO_SNAPSHOT + RECORDS_PER_URL * (totals->queued + totals->fetched + totals->failed)) {
+        m->unsnapped[slot] = 0;
+        chore_snapshot(f, slot, m->cursors[slot]);
+    }
+}
+
+static void snapshot_url(frontier *f, const scan *row, buf *text)
+{
+    url_key key = url_key_from(scan_key(row));
+    url_record r;
+    url u;
+    skip_entry skipped;
+    lead l;
+    if (!url_record_decode(row->value, &r) || r.state == URL_ELSEWHERE)
+        return;
+    bool is_concluded = r.state == URL_FETCHED || r.state == URL_FAILED;
+    url_record earlier = r;
+    earlier.visit -= !is_concluded && r.visit;
+    if (r.current)
+        journal_done(f, &key, &earlier, r.current);
+    if (r.state == URL_FAILED)
+        journal_done(f, &key, &r, r.latest);
+    if (r.revisit_at == REVISIT_NOW)
+        journal_revisit(f, &key, r.visit);
+    if (r.state == URL_QUEUED && ledger_recall(f, &key, &r, text, &u, &l))
+        journal_offer(f, &u, &l, r.visit);
+    if (r.state == URL_SKIPPED && r.visit && skip_entry_get(f->txn, &r, &skipped))
+        journal_skip(f, &key, &skipped, r.visit - 1);
+}
+
+static void snapshot_hosts(frontier *f, unsigned slot)
+{
+    hosts_flush(f);
+    for (scan hosts = slot_scan(TABLE_HOSTS, slot); scan_next(f->txn, &hosts);) {
+        host h = {.node.key = wire_fixed_at(scan_key(&hosts), 0, 8)};
+        const pace *p = &h.record.pace;
+        if (host_record_decode(hosts.value, &h.record) &&
+            (p->crawl_delay || p->backoff || p->hold_until > f->now))
+            journal_host(f, &h);
+        host_record_free(&h.record);
+    }
+}
+
+/* The key is the kind, the slot, and the sequence number up to which the journal has been applied. */
+int snapshot_some(frontier *f, span key, span progress, int most)
+{
+    unsigned slot = (unsigned)wire_fixed_at(key, 1, 2);
+    scan rows = slot == COMMON_SLOT ? scan_prefix(TABLE_SCOPE, SPAN("")) : slot_scan(TABLE_URLS, slot);
+    if (progress.len) {
+        rows = scan_from(rows.which, progress, rows.prefix_len);
+        rows.started = true;
+    }
+    buf text = {0};
+    int count = 0;
+    bool more = true;
+    for (; count < most && (more = scan_next(f->txn, &rows)); count++) {
+        if (slot == COMMON_SLOT)
+            journal_root(f, scan_key(&rows), 0);
+        else
+            snapshot_url(f, &rows, &text);
+    }
+    buf_free(&text);
+    if (more) {
+        txn_put(f->txn, TABLE_CHORES, key, scan_key(&rows));
+        return count;
+    }
+    if (slot != COMMON_SLOT)
+        snapshot_hosts(f, slot);
+    if (wire_fixed_at(key, 3, 8))
+        journal_purge(f, slot, wire_fixed_at(key, 3, 8));
+    txn_delete(f->txn, TABLE_CHORES, key);
+    return count;
+}

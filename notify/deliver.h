@@ -1,0 +1,13 @@
+/* notify/deliver.h: sends a digest of alerts to a webhook or by mail, through libcurl. It blocks. */
+#pragma once
+
+#include "notify/rules.h"
+
+#include <stdatomic.h>
+
+/* `alerts` is a list of objects with "id" and "message". `cancel` may be NULL. No error names the URL, which
+ * may be a secret. */
+bool deliver(const channel_config *channel, const json_t *alerts, const atomic_bool *cancel, error *err);
+
+/* The object that stands for one alert. Takes `facts`, which has some of ALERT_NAMES. */
+json_t *alert_make(const char *id, const char *event, const char *message_template, json_t *facts);

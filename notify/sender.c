@@ -1,0 +1,181 @@
+#include "notify/sender.h"
+
+#include "base/thread.h"
+#include "cluster/nats.h"
+#include "monitor/changes.h"
+#include "notify/deliver.h"
+
+#define ALERTS_A_DIGEST 500
+#define EVENTS_AT_ONCE 500
+#define LONGEST_BACKOFF (5 * MINUTE)
+
+struct sender {
+    store *store;
+    const channel_config *channel; /* NULL for the feed. */
+    json_t *digest;                /* It is tried again as it is, so that its id stays the same. */
+    uint64_t digest_end;
+
+    nats_address address;
+    const char *crawl_id;
+    nats *nats;
+    caller *caller;
+
+    pthread_t thread;
+    alarm_clock alarm;
+    atomic_bool is_cancelled, is_hurried;
+    pthread_mutex_t lock;
+    sender_state state;
+};
+
+void alert_key(char *key, const char *channel, uint64_t number)
+{
+    wire_set_fixed(key, hash_of(span_of(channel), 0), 8);
+    wire_set_fixed(key + 8, number, 8);
+}
+
+static bool send_alerts(sender *s, uint64_t *done, error *err)
+{
+    char from[ALERT_KEY_BYTES];
+    alert_key(from, s->channel->name, *done + 1);
+    txn *t = txn_read(s->store);
+    bool is_new = !json_array_size(s->digest);
+    for (scan rows = scan_from(TABLE_ALERTS, (span){from, sizeof from}, 8);
+         is_new && json_array_size(s->digest) < ALERTS_A_DIGEST && scan_next(t, &rows);) {
+        json_array_append_new(s->digest, json_read(rows.value));
+        s->digest_end = wire_fixed_at(scan_key(&rows), 8, 8);
+    }
+    if (!txn_commit(t, err) ||
+        (json_array_size(s->digest) && !deliver(s->channel, s->digest, &s->is_cancelled, err)))
+        return false;
+    json_array_clear(s->digest);
+    *done = MAX(*done, s->digest_end);
+    return true;
+}
+
+static bool publish(sender *s, const json_t *events, error *err)
+{
+    stream_info info;
+    if (!s->nats && (s->nats = nats_connect(&s->address, err)))
+        s->caller = caller_new(s->nats, 5 * SECOND);
+    if (!s->nats || !stream_open(s->caller, "changes", true, &info, err))
+        return false;
+    size_t i, count = json_array_size(events);
+    json_t *event;
+    stream_message *messages = mem_zeroed(count * sizeof *messages);
+    json_array_foreach (events, i, event) {
+        json_put(event, "id", json_sprintf("%s-%lld", s->crawl_id, json_get_int(event, "cursor")));
+        messages[i] =
+            (stream_message){nats_subject(s->nats, "changes", -1), .id = json_get_text(event, "id")};
+        json_write(event, &messages[i].data);
+    }
+    bool ok = stream_append(s->caller, messages, count, err);
+    for (i = 0; i < count; i++)
+        buf_free(&messages[i].data);
+    free(messages);
+    return ok;
+}
+
+static bool send_events(sender *s, uint64_t *done, error *err)
+{
+    view v;
+    if (!view_open(&v, s->store, err))
+        return false;
+    query *everything = query_new(NULL, err);
+    json_t *page = changes_after(&v, everything, *done, EVENTS_AT_ONCE);
+    const json_t *events = json_object_get(page, "events");
+    bool ok = view_close(&v, err) && (!json_array_size(events) || publish(s, events, err));
+    if (ok)
+        *done = (uint64_t)json_get_int(page, "cursor");
+    json_decref(page);
+    query_free(everything);
+    return ok;
+}
+
+static void *run(void *context)
+{
+    sender *s = context;
+    usec not_before = 0, backoff = 0;
+    bool was_hurried = false;
+    for (usec wake_at = 0; alarm_wait(&s->alarm, 0, wake_at);) {
+        bool is_hurried = s->is_hurried, waives = is_hurried && (!was_hurried || !backoff);
+        was_hurried = is_hurried;
+        wake_at = not_before;
+        if (!waives && clock_steady() < not_before)
+            continue;
+        sender_state state = sender_get_state(s);
+        uint64_t before = state.done;
+        bool ok = (s->channel ? send_alerts : send_events)(s, &state.done, &state.last_error);
+        backoff = ok ? 0 : MIN(MAX(2 * backoff, SECOND), LONGEST_BACKOFF);
+        if (!ok || state.done != before)
+            not_before = clock_steady() + (ok && s->channel ? s->channel->every : backoff);
+        wake_at = !ok ? not_before : state.done != before ? 0 : NEVER;
+        state.attempts_failed += !ok;
+        if (ok)
+            state.last_error.text[0] = '\0';
+        pthread_mutex_lock(&s->lock);
+        s->state = state;
+        pthread_mutex_unlock(&s->lock);
+    }
+    return NULL;
+}
+
+static sender *start(sender *s, error *err)
+{
+    s->digest = json_array();
+    pthread_mutex_init(&s->lock, NULL);
+    alarm_init(&s->alarm);
+    if (thread_start(&s->thread, "alerts", run, s, err))
+        return s;
+    json_decref(s->digest);
+    free(s);
+    return NULL;
+}
+
+sender *sender_for_channel(store *st, const channel_config *channel, error *err)
+{
+    sender *s = mem_zeroed(sizeof *s);
+    s->store = st;
+    s->channel = channel;
+    return start(s, err);
+}
+
+sender *sender_for_feed(store *st, const nats_address *address, const char *crawl_id, uint64_t done,
+                        error *err)
+{
+    sender *s = mem_zeroed(sizeof *s);
+    s->store = st;
+    s->address = *address;
+    s->crawl_id = crawl_id;
+    s->state.done = done;
+    return start(s, err);
+}
+
+void sender_stop(sender *s)
+{
+    s->is_cancelled = true;
+    alarm_close(&s->alarm);
+    pthread_join(s->thread, NULL);
+    caller_free(s->caller);
+    nats_close(s->nats);
+    json_decref(s->digest);
+    free(s);
+}
+
+sender_state sender_get_state(sender *s)
+{
+    pthread_mutex_lock(&s->lock);
+    sender_state state = s->state;
+    pthread_mutex_unlock(&s->lock);
+    return state;
+}
+
+void sender_ring(sender *s)
+{
+    alarm_ring(&s->alarm);
+}
+
+void sender_hurry(sender *s)
+{
+    s->is_hurried = true;
+    sender_ring(s);
+}
