@@ -70,3 +70,12 @@ generate(tt_dashboard www.inc embed_files.py ${dashboard_files})
 
 add_executable(tiptoe cli/main.c)
 target_link_libraries(tiptoe PRIVATE tt_cli)
+
+include(packaging/install.cmake)
+if(TIPTOE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(TIPTOE_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()

@@ -4,8 +4,7 @@
 
 #define STATE_NUMBERS(X)                                                                                     \
     X(hosts)                                                                                                 \
-    X(requests) X(bytes) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time)            \
-        X(wall_time)
+    X(requests) X(bytes) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time) X(wall_time)
 
 void totals_count(url_totals *totals, const url_record *r, int sign)
 {

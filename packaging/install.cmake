@@ -1,0 +1,32 @@
+# What `cmake --install` and `cpack` put on a machine.
+include(GNUInstallDirs)
+
+function(install_generated option name folder)
+    set(path ${PROJECT_BINARY_DIR}/generated/${name})
+    add_custom_command(OUTPUT ${path} COMMAND tiptoe ${option} > ${path} DEPENDS tiptoe)
+    install(FILES ${path} DESTINATION ${folder} RENAME ${ARGN})
+    set(generated_docs ${generated_docs} ${path} PARENT_SCOPE)
+endfunction()
+
+install(TARGETS tiptoe)
+install_generated(--man-page tiptoe.1 ${CMAKE_INSTALL_MANDIR}/man1 tiptoe.1)
+install_generated(--bash-completion tiptoe.bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions tiptoe)
+install_generated(--zsh-completion tiptoe.zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _tiptoe)
+add_custom_target(generated_docs ALL DEPENDS ${generated_docs})
+install(FILES README.md ARCHITECTURE.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(DIRECTORY docs seeds DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES packaging/tiptoe@.service DESTINATION lib/systemd/system)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The tiptoe maintainers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, publicsuffix")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS poppler-utils)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS nats-server)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It crawls from seed files, on one machine or many, survives any crash, and exports
+pages as JSON Lines, Markdown, CSV, WARC or WACZ.")
+include(CPack)

@@ -1,0 +1,85 @@
+#include "parser/tree.h"
+#include "tests/parser/pages.h"
+
+static void assert_part(part which, unsigned more, const char *html, const char *wanted)
+{
+    document doc = page_of("", span_of(html));
+    extraction out = {0};
+    content_type_of(&doc)->extract(&doc, WANT(which) | more, &out);
+    assert_buf(out.parts[which], wanted);
+    extraction_free(&out);
+    tree_release();
+}
+
+START_TEST(text_keeps_blocks_apart_and_words_whole)
+{
+    assert_part(PART_TEXT, 0,
+                "<title>T</title><style>x</style><h1>A</h1>b<i>c</i> \n d<br>e<pre> f\n  "
+                "g</pre><table><td>1<td>2</table>",
+                "A\n\nbc d\ne\n\n f\n  g\n\n1\t2");
+}
+END_TEST
+
+START_TEST(markdown_has_headings_lists_tables_code_and_whole_links)
+{
+    assert_part(
+        PART_MARKDOWN, 0,
+        "<h2>A <a href='../x(1)#f'>link</a></h2><p><b> bold </b><em></em>and <code>a`b</code><img src=i.png "
+        "alt=pic>",
+        "## A [link](http://a.test/x%281%29#f)\n\n**bold** and `` a`b ``![pic](http://a.test/d/i.png)");
+    assert_part(PART_MARKDOWN, 0,
+                "<ol start=9><li>a<ul><li>b</ul><li><p>c<p>d</ol><blockquote>q<pre "
+                "class=language-c>x\n```\n</pre></blockquote>",
+                "9. a\n   - b\n\n10. c\n\n    d\n\n> q\n>\n> ````c\n> x\n> ```\n> ````");
+    assert_part(PART_MARKDOWN, 0, "<table><tr><th>a<th>b|c<tr><td colspan=2><p>d<p>e<tr><td>f</table>",
+                "| a | b\\|c |\n| --- | --- |\n| d e | |\n| f | |");
+}
+END_TEST
+
+START_TEST(text_stays_text_in_markdown)
+{
+    assert_part(PART_MARKDOWN, 0,
+                "<p># not &lt;script&gt; [a](b) *c* snake_case &amp;amp;<p>1. no<p>wow!<a href=x>y</a><a "
+                "href='javascript:z()'>z</a>",
+                "\\# not \\<script> \\[a\\](b) \\*c\\* snake_case \\&amp;\n\n1\\. "
+                "no\n\nwow\\![y](http://a.test/d/x)z");
+}
+END_TEST
+
+START_TEST(main_content_leaves_out_the_furniture_but_never_everything)
+{
+    assert_part(PART_TEXT, WANT_MAIN_CONTENT,
+                "<header>Site</header><nav>Menu</nav><main><header><h1>Title</h1></header><p>Body</"
+                "main><footer>F</footer>",
+                "Title\n\nBody");
+    assert_part(PART_TEXT, WANT_MAIN_CONTENT,
+                "<ul><li><a href=1>One</a><li><a href=2>Two</a><li><a href=3>Three</a></ul><div "
+                "class='cookie-banner'>Accept</div>"
+                "<div class='has-sidebar'><p>The story, which is most of the text of this page.</div>",
+                "The story, which is most of the text of this page.");
+    assert_part(PART_MARKDOWN, WANT_MAIN_CONTENT, "<nav>Only a menu</nav><main></main>", "Only a menu");
+}
+END_TEST
+
+START_TEST(facts_need_no_tree)
+{
+    document doc = page_of(
+        "Content-Language: sv\r\nX-Robots-Tag: noai\r\n",
+        SPAN("<svg><title>no</title></svg><title> A\n&amp; B </title><meta name=Description content='D'>"
+             "<link rel=canonical href=/c><meta name=tiptoe content=NOARCHIVE><script "
+             "type=application/ld+json>{}</script>"));
+    facts found = {0};
+    document_facts(&doc, &found);
+    assert_buf(found.title, "A & B");
+    assert_buf(found.description, "D");
+    assert_buf(found.language, "sv");
+    assert_buf(found.canonical, "http://a.test/c");
+    assert_buf(found.directives, "noai,noarchive,");
+    assert_buf(found.json_ld, "\2{}");
+    facts_free(&found);
+}
+END_TEST
+
+TESTS(text_keeps_blocks_apart_and_words_whole, markdown_has_headings_lists_tables_code_and_whole_links,
+      text_stays_text_in_markdown, main_content_leaves_out_the_furniture_but_never_everything,
+      facts_need_no_tree)
