@@ -10,7 +10,8 @@
     X(NOINDEX, "noindex")                                                                                    \
     X(NOARCHIVE, "noarchive")                                                                                \
     X(NOSNIPPET, "nosnippet")                                                                                \
-    X(NOAI, "noai") X(NOIMAGEAI, "noimageai") X(TDM, "tdm-reservation") X(NO_SEARCH, "search=no")            \
+    X(NOAI, "noai")                                                                                          \
+    X(NOIMAGEAI, "noimageai") X(TDM, "tdm-reservation") X(NO_SEARCH, "search=no")                            \
         X(NO_AI_INPUT, "ai-input=no") X(NO_AI_TRAIN, "ai-train=no")
 
 #define WISH_AS_ENUM(id, name) WISH_##id,

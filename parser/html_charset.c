@@ -49,15 +49,27 @@ static const charset *meta_charset(const tag *meta)
     return found;
 }
 
-/* The whole page is searched, since a browser starts over when it meets a late <meta>. */
-const charset *html_charset(const document *doc, span *body)
+static const charset *first_meta_charset(span markup, bool looks_into_scripts)
 {
-    const charset *found = declared_charset(doc, body);
+    const charset *found = NULL;
     tag_scanner scanner;
-    tags_start(&scanner, *body, SCAN_FASTEST);
+    tags_start(&scanner, markup, SCAN_FASTEST);
+    scanner.is_xml = looks_into_scripts;
     for (tag t; !found && tags_next(&scanner, &t);)
         if (t.kind == TAG_META)
             found = meta_charset(&t);
+    return found;
+}
+
+/* The whole page is searched, since a browser starts over when it meets a late <meta>. Failing that, its
+ * first guess stands, which comes from a prescan of 1,024 bytes that takes scripts for markup. */
+const charset *html_charset(const document *doc, span *body)
+{
+    const charset *found = declared_charset(doc, body);
+    if (!found)
+        found = first_meta_charset(*body, false);
+    if (!found)
+        found = first_meta_charset(span_first(*body, MIN(body->len, 1024)), true);
     if (!found)
         found = xml_declared_charset(*body);
     return found ? found : is_utf8(*body) ? CHARSET_UTF8 : CHARSET_LATIN;

@@ -8,7 +8,8 @@
     X(A, "a")                                                                                                \
     X(AREA, "area")                                                                                          \
     X(BASE, "base")                                                                                          \
-    X(LINK, "link") X(META, "meta") X(FRAME, "frame") X(HTML, "html") X(SVG, "svg")                          \
+    X(LINK, "link")                                                                                          \
+    X(META, "meta") X(FRAME, "frame") X(HTML, "html") X(SVG, "svg")                                          \
         X(MATH, "math") /* The rest hold text and no markup. */                                              \
         X(IFRAME, "iframe") X(TITLE, "title") X(SCRIPT, "script") X(STYLE, "style") X(TEXTAREA, "textarea")  \
             X(XMP, "xmp") X(NOEMBED, "noembed") X(NOFRAMES, "noframes") X(PLAINTEXT, "plaintext")

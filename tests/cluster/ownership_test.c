@@ -63,8 +63,8 @@ static void run_node(node *n, usec now, bool is_stormy)
 {
     tenure *t = &n->tenure;
     /* It may be behind in its reading, too. */
-    size_t end = BUF_COUNT(stream, void *) -
-                 (is_stormy && !chance(4) ? MIN(chance(200), BUF_COUNT(stream, void *)) : 0);
+    size_t behind = is_stormy && !chance(4) ? chance(200) : 0, length = BUF_COUNT(stream, void *);
+    size_t end = length - MIN(behind, length);
     for (; now >= n->cut_until && n->cursor < end; n->cursor++)
         tenure_read(t, n->cursor + 1, *buf_pointer_at(&stream, n->cursor), now, now + n->clock_offset);
     if (now < n->next_beat)

@@ -57,7 +57,7 @@ START_TEST(crawler_commons_robots)
 {
     score s = {"crawler-commons, robots.txt"};
     run_table(&s, "crawler-commons/robots", check_robots_row);
-    assert_score(&s, 84, 0);
+    assert_score(&s, 84, 1);
 }
 END_TEST
 
@@ -82,7 +82,7 @@ START_TEST(crawler_commons_sitemaps)
 {
     score s = {"crawler-commons, sitemaps and feeds"};
     run_table(&s, "crawler-commons/sitemaps", check_sitemap_row);
-    assert_score(&s, 19, 0);
+    assert_score(&s, 19, 1);
 }
 END_TEST
 

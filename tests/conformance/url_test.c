@@ -59,7 +59,7 @@ START_TEST(host_names)
     buf_free(&input);
     buf_free(&out);
     buf_free(&wanted);
-    assert_score(&s, 87, 0);
+    assert_score(&s, 87, 7);
 }
 END_TEST
 

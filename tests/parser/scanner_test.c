@@ -53,7 +53,7 @@ END_TEST
 START_TEST(the_scanner_agrees_with_gumbo_within_svg)
 {
     static const char *const pages[] = {
-        "<svg><title><a href=1></title><style><a href=2></a></style></svg><style><a href=no></style>",
+        "<svg><title><a href=1></a></title><style><a href=2></a></style></svg><style><a href=no></style>",
         "<svg><![CDATA[><a href=no>]]></svg><![CDATA[><a href=1>]]>",
         "<svg><foreignObject><script><a href=no></script></foreignObject><script/><a href=1></a></svg>",
         "<svg/><script><a href=no></script><div><svg></div><title><a href=no></title><svg><p><xmp><a "

@@ -57,7 +57,7 @@ START_TEST(a_doubt_is_told)
 {
     assert_seeds(SPAN("http://a.test/@1,2\nhttp://a.test/@3,4\n"),
                  "[f] http://a.test/@1,2 http://a.test/@3,4 ");
-    assert_seeds(SPAN("url,note\na.test,\"open\nb.test,x\n"), "[f:2] none");
+    assert_seeds(SPAN("url,note\nhttp://c.test/,x\na.test,\"open\nb.test,x\n"), "http://c.test/ [f:3] ");
 }
 END_TEST
 

@@ -1,0 +1,164 @@
+"""A scripted web on loopback, and a way to run tiptoe against it."""
+import collections
+import http.server
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+
+import pytest
+
+TIPTOE = os.path.abspath(os.environ.get("TIPTOE", "build/release/tiptoe"))
+LOCAL = ["--resolve", "*.test:127.0.0.1", "--allow-private", "--address-delay", "0", "--delay", "0"]
+Hit = collections.namedtuple("Hit", "host path at headers body")
+os.environ["PATH"] += ":/usr/sbin"
+for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[variable]
+
+
+def page(title, *links, text="words"):
+    return f"<title>{title}</title><p>{text}</p>" + "".join(f'<a href="{link}">link</a>' for link in links)
+
+
+def tree(size, padding=0):
+    """A site whose pages are numbered as in a binary heap."""
+    def reply(request):
+        if request.path == "/robots.txt":
+            return None
+        n = int(request.path[1:] or 0)
+        links = [f"/{child}" for child in (2 * n + 1, 2 * n + 2) if child < size]
+        return page(f"{request.headers['Host']} {n}", *links, text=os.urandom(padding).hex())
+    return reply
+
+
+def wait_for(condition, seconds=60):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "it did not happen in time"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    """A reply is None (404), a body, (status, headers, body), or a function of the request that gives one."""
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        host = self.headers["Host"].split(":")[0]
+        self.server.hits.append(Hit(host, self.path, time.monotonic(), self.headers, sent))
+        reply = self.server.pages.get(self.path, self.server.pages.get("*"))
+        reply = reply(self) if callable(reply) else reply
+        reply = (404, {}, "") if reply is None else reply
+        status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(status)
+        for name, value in {"Content-Type": "text/html", "Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+class Web(http.server.ThreadingHTTPServer):
+    request_queue_size = 512
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.pages, self.hits = {}, []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def handle_error(self, *_):
+        """Clients hang up on purpose."""
+
+    def url(self, path="/", host="a.test"):
+        return f"http://{host}:{self.server_port}{path}"
+
+    def least_gap(self):
+        times = collections.defaultdict(list)
+        for hit in self.hits:
+            times[hit.host].append(hit.at)
+        return min(b - a for seen in times.values() for a, b in zip(seen, seen[1:]))
+
+
+class Tiptoe:
+    """Runs commands in the current folder, and ends what it has started."""
+
+    def __init__(self):
+        self.started = []
+
+    def __call__(self, *arguments, code=0, under=()):
+        done = subprocess.run([*under, TIPTOE, *map(str, arguments)], capture_output=True, timeout=240,
+                              errors="surrogateescape")
+        assert done.returncode == code, done.stderr
+        return done
+
+    def crawl(self, *arguments, **options):
+        return self("crawl", *LOCAL, *arguments, **options)
+
+    def rows(self, *arguments, **options):
+        return [json.loads(line) for line in self("export", *arguments, **options).stdout.splitlines()]
+
+    def status(self, *arguments):
+        return json.loads(self("status", "--json", *arguments).stdout)
+
+    def start(self, *arguments):
+        return self.start_program(TIPTOE, "crawl", *LOCAL, *arguments)
+
+    def start_program(self, *command, port=None, **options):
+        if not shutil.which(command[0]):
+            pytest.skip(f"{command[0]} is not installed")
+        self.started.append(subprocess.Popen(list(map(str, command)), **options))
+        wait_for(lambda: not port or listens(port))
+        return self.started[-1]
+
+
+@pytest.fixture
+def web():
+    with Web() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def tiptoe(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = Tiptoe()
+    yield runner
+    for process in runner.started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def nginx(tiptoe, tmp_path):
+    """Serves ./site over HTTP/2 and TLS, with a certificate in cert.pem. Gives the site's URL."""
+    port = free_port()
+    subprocess.run("openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=a.test "
+                   "-addext subjectAltName=DNS:a.test".split(), check=True, capture_output=True)
+    (tmp_path / "site").mkdir()
+    folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ {folders} default_type text/html;"
+        f"log_format short '$status $uri'; access_log access.log short; gzip on; server {{ root site;"
+        f"listen 127.0.0.1:{port} ssl http2; ssl_certificate cert.pem; ssl_certificate_key key.pem; }} }}")
+    tiptoe.start_program("nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr", port=port)
+    return f"https://a.test:{port}/"

@@ -1,0 +1,77 @@
+"""Recrawls, the feed of changes, and alerts."""
+import email
+import email.policy
+import json
+import os
+import pathlib
+
+from aiosmtpd.controller import Controller
+from conftest import free_port, page, wait_for
+
+
+class Mailbox(list):
+    async def handle_DATA(self, _server, _session, envelope):
+        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+def hook_settings(web, events):
+    return (f"[channel hook]\nurl = {web.url('/hook', '127.0.0.1')}\nevery = 0\nsecret = key\n"
+            f"[alert hook]\non = {events}\nchannel = hook\n")
+
+
+def posted(web):
+    return [hit.body.decode() for hit in web.hits if hit.path == "/hook"]
+
+
+def test_an_unchanged_site_costs_only_304s(tiptoe, nginx):
+    count = 2000
+    pathlib.Path("site/index.html").write_text(page("Home", *[f"p{n}" for n in range(count)]))
+    for n in range(count):
+        pathlib.Path(f"site/p{n}").write_text(page(n))
+    tiptoe.crawl(nginx, "--ca-file", "cert.pem")
+    size = os.stat("tiptoe-crawl/data.mdb").st_size
+    os.truncate("access.log", 0)
+    tiptoe("recrawl")
+    assert [line.split()[0] for line in open("access.log") if "robots" not in line] == ["304"] * (count + 1)
+    growth = (os.stat("tiptoe-crawl/data.mdb").st_size - size) / count
+    assert growth < 100
+
+
+def test_changes_reach_the_feed_a_webhook_and_a_mailbox(tiptoe, web):
+    web.pages = {"/hook": "", "/": page("Home", "/edited", "/deleted", "/same"), "/edited": page("Old"),
+                 "/deleted": page("Deleted"), "/same": page("Same")}
+    tiptoe.crawl(web.url())
+    cursor = tiptoe.rows("--since", 0)[-1]["cursor"]
+    web.pages.update({"/edited": page("New", "/added", text="other"), "/added": page("Added"), "/deleted": None})
+    mailbox = Mailbox()
+    smtp = Controller(mailbox, hostname="127.0.0.1", port=free_port())
+    smtp.start()
+    pathlib.Path("watch.ini").write_text(
+        hook_settings(web, "new, changed, gone") + f"[channel mail]\nurl = smtp://127.0.0.1:{smtp.port}\n"
+        "every = 0\nfrom = tiptoe@a.test\nto = owner@a.test\n[alert mail]\non = new, changed, gone\nchannel = mail\n")
+    tiptoe("recrawl", "--config", "watch.ini")
+    smtp.stop()
+    events = {web.url("/edited"): "changed", web.url("/added"): "new", web.url("/deleted"): "gone"}
+    assert {row["url"]: row["change"] for row in tiptoe.rows("--since", cursor)} == events
+    for received in ("".join(posted(web)), "".join(mail.get_content() for mail in mailbox)):
+        assert all(url in received for url in events) and "/same" not in received
+    assert {row["title"] for row in tiptoe.rows()} == {"Home", "New", "Added", "Same"}
+    assert "Old" in [row["title"] for row in tiptoe.rows("--all-versions")]
+    tiptoe("compact", "--keep", 1)
+    tiptoe("verify")
+    assert "Old" not in [row["title"] for row in tiptoe.rows("--all-versions")]
+
+
+def test_a_kill_while_the_receiver_is_down_loses_no_alert(tiptoe, web):
+    web.pages = {"/hook": (503, {}, ""), "/": page("Home", "/a"), "/a": page("A")}
+    pathlib.Path("watch.ini").write_text(hook_settings(web, "new"))
+    crawl = tiptoe.start(web.url(), "--config", "watch.ini", "--stay")
+    wait_for(lambda: posted(web) and tiptoe.status()["fetched"] == 2)
+    crawl.kill()
+    crawl.wait()
+    web.hits.clear()
+    web.pages["/hook"] = ""
+    tiptoe.start("--config", "watch.ini", "--stay")
+    wait_for(lambda: web.url("/a") in "".join(posted(web)))
+    assert all(json.loads(body) for body in posted(web)) and f'"{web.url()}"' in "".join(posted(web))

@@ -1,0 +1,79 @@
+"""Steering a running crawl, from the command line and from the dashboard."""
+import json
+import os
+import subprocess
+import time
+import urllib.error
+import urllib.request
+
+import pytest
+from conftest import free_port, page, tree, wait_for
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+
+def asked(web, host):
+    return sum(hit.host == host for hit in web.hits)
+
+
+def assert_only_b_moves(web):
+    time.sleep(1)
+    a, b = asked(web, "a.test"), asked(web, "b.test")
+    wait_for(lambda: asked(web, "b.test") > b + 10)
+    assert asked(web, "a.test") == a
+
+
+@pytest.fixture
+def dashboard(tiptoe, web):
+    web.pages = {"/1": page("<img src=x onerror=alert(1)>"), "*": tree(100_000)}
+    port = free_port()
+    tiptoe.start(web.url(), web.url(host="b.test"), "--delay", 0.05, "--serve", port)
+    wait_for(lambda: len(web.hits) > 20)
+    return f"http://127.0.0.1:{port}"
+
+
+def test_pause_block_add_and_stop(tiptoe, web, dashboard):
+    assert os.stat("tiptoe-crawl/control.sock").st_mode & 0o077 == 0
+    for halt, undo in (("pause", "resume"), ("block", "unblock")):
+        tiptoe(halt, "a.test")
+        assert_only_b_moves(web)
+        before = asked(web, "a.test")
+        tiptoe(undo, "a.test")
+        wait_for(lambda: asked(web, "a.test") > before)
+    tiptoe("add", web.url(host="c.test"))
+    wait_for(lambda: asked(web, "c.test"))
+    tiptoe("set", "delay", 3)
+    tiptoe("stop")
+    tiptoe.started[0].wait(30)
+    assert "delay = 3" in tiptoe("config").stdout
+
+
+def test_api_and_metrics(dashboard):
+    wait_for(lambda: json.load(urllib.request.urlopen(dashboard + "/api/status"))["fetched"])
+    subprocess.run(["promtool", "check", "metrics"], input=urllib.request.urlopen(dashboard + "/metrics").read(),
+                   check=True)
+    for headers in ({"Origin": "http://other.test"}, {"Host": "other.test"}):
+        with pytest.raises(urllib.error.HTTPError, match="403"):
+            urllib.request.urlopen(urllib.request.Request(dashboard + "/api/control", b"{}", headers))
+
+
+def test_the_dashboard_in_a_browser(web, dashboard):
+    options = webdriver.ChromeOptions()
+    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1280,1000",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+        options.add_argument(flag)
+    with webdriver.Chrome(options=options, service=webdriver.chrome.service.Service("chromedriver")) as browser:
+        def text(name):
+            return browser.find_element(By.ID, name).text
+        browser.get(dashboard)
+        first = wait_for(lambda: text("figure-fetched").isdigit() and text("figure-fetched"))
+        wait_for(lambda: text("figure-fetched") != first)
+        wait_for(lambda: browser.execute_script("""
+            const row = [...document.querySelectorAll('#host-table tr')].find(r => r.innerText.includes('a.test'));
+            const button = [...row?.querySelectorAll('button') ?? []].find(b => b.innerText == 'Pause');
+            button?.click();
+            return Boolean(button);"""))
+        assert_only_b_moves(web)
+        browser.find_element(By.ID, "explain-url").send_keys(web.url("/1") + "\n")
+        assert wait_for(lambda: text("page-title")) == "<img src=x onerror=alert(1)>"
+        assert not browser.find_elements(By.CSS_SELECTOR, "img[src=x]")

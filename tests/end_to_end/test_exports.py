@@ -1,0 +1,86 @@
+"""Each format, read by a reader that is not ours."""
+import base64
+import csv
+import gzip
+import hashlib
+import io
+import json
+import pathlib
+import subprocess
+import zipfile
+
+import pytest
+from conftest import page
+
+IMAGE = b'<svg xmlns="http://www.w3.org/2000/svg" width="37" height="9"/>'
+PDF = (b"%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+       b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font<</F<</Type/Font"
+       b"/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n4 0 obj<</Length 37>>stream\n"
+       b"BT /F 12 Tf 9 9 Td (Paper words) Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>")
+
+
+@pytest.fixture
+def site(tiptoe, web):
+    web.pages = {
+        "/": "<link rel=stylesheet href=s.css><nav>Menu</nav><main><h1>Head</h1><img src=i.svg></main>" +
+             page("=1+1", "/a", "/a/b", "/copy", "/moved", "/private", "/paper"),
+        "/a": page("A"), "/a/b": page("B"), "/copy": page("A"), "/moved": (301, {"Location": "/a"}, ""),
+        "/private": "<meta name=robots content=noai>" + page("Private"),
+        "/paper": (200, {"Content-Type": "application/pdf"}, PDF),
+        "/s.css": (200, {"Content-Type": "text/css"}, "h1 { color: rgb(1, 2, 3) }"),
+        "/i.svg": (200, {"Content-Type": "image/svg+xml"}, IMAGE)}
+    tiptoe.crawl(web.url(), "--assets")
+    return web
+
+
+def warc_records(data):
+    stream = io.BytesIO(gzip.decompress(data))
+    while stream.readline() == b"WARC/1.1\r\n":
+        fields = dict(line.decode().strip().split(": ", 1) for line in iter(stream.readline, b"\r\n"))
+        yield fields, stream.read(int(fields["Content-Length"]))
+        assert stream.read(4) == b"\r\n\r\n"
+
+
+def test_json_lines_and_csv(tiptoe, site):
+    tiptoe("export", "--output", "pages.jsonl.gz")
+    titles = subprocess.check_output("zcat pages.jsonl.gz | jq -r .title", shell=True, text=True).split()
+    assert titles[:3] == ["=1+1", "A", "B"]
+    tiptoe("export", "--output", "pages.csv")
+    assert next(csv.DictReader(open("pages.csv", encoding="utf-8-sig")))["title"] == "'=1+1"
+
+
+def test_markdown_files_and_pdf(tiptoe, site):
+    text = tiptoe.rows("--fields", "markdown", "--main-content")[0]["markdown"]
+    assert "# Head" in text and site.url("/i.svg") in text and "Menu" not in text
+    tiptoe("export", "--format", "files", "--output", "out")
+    bodies = {file.read_bytes() for file in pathlib.Path("out").rglob("*") if file.is_file()}
+    assert {page("A").encode(), page("B").encode(), PDF} <= bodies
+    assert "Paper words" in tiptoe.rows("--type", "pdf")[0]["text"]
+
+
+def test_wishes_are_kept(tiptoe, site):
+    assert "Private" in [row["title"] for row in tiptoe.rows("--for", "search")]
+    assert "Private" not in [row["title"] for row in tiptoe.rows("--for", "ai-train")]
+
+
+def test_a_warc_holds_what_was_served(tiptoe, site):
+    tiptoe("export", "--output", "site.warc.gz")
+    kinds, payloads = set(), {}
+    for fields, block in warc_records(pathlib.Path("site.warc.gz").read_bytes()):
+        kinds.add(fields["WARC-Type"])
+        if fields["WARC-Type"] == "response":
+            payload = payloads[fields["WARC-Target-URI"]] = block.split(b"\r\n\r\n", 1)[1]
+            algorithm, written = fields["WARC-Payload-Digest"].split(":")
+            digest = hashlib.new(algorithm, payload).digest()
+            assert written in (digest.hex(), base64.b32encode(digest).decode())
+    assert kinds == {"warcinfo", "request", "response", "revisit"}
+    assert payloads[site.url("/i.svg")] == IMAGE and payloads[site.url()] == site.pages["/"].encode()
+
+
+def test_a_wacz_matches_its_manifest(tiptoe, site):
+    tiptoe("export", "--output", "site.wacz")
+    with zipfile.ZipFile("site.wacz") as archive:
+        resources = json.loads(archive.read("datapackage.json"))["resources"]
+        assert {entry["path"].split("/")[0] for entry in resources} == {"archive", "indexes", "pages"}
+        for entry in resources:
+            assert entry["hash"] == "sha256:" + hashlib.sha256(archive.read(entry["path"])).hexdigest()

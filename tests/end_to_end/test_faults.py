@@ -1,0 +1,134 @@
+"""Kills, full disks and other troubles of this machine."""
+import os
+import pathlib
+import random
+import subprocess
+import time
+
+import pytest
+from conftest import LOCAL, TIPTOE, tree, wait_for
+
+KILLS = int(os.environ.get("TIPTOE_KILLS", 20))
+DATA = pathlib.Path("tiptoe-crawl/data.mdb")
+is_sanitized = b"san_init" in pathlib.Path(TIPTOE).read_bytes()
+
+
+def shell(script, *wrapper):
+    return [*wrapper, "bash", "-c", script, "bash"]
+
+
+def contents(tiptoe, *arguments):
+    return sorted((row["url"], row["sha256"]) for row in tiptoe.rows("--fields", "url,sha256", *arguments))
+
+
+@pytest.mark.parametrize("seed", range(KILLS // 20))
+def test_twenty_kills_lose_nothing_and_hurry_no_host(tiptoe, web, seed):
+    web.pages = {"*": tree(150)}
+    seeds = [web.url(host=f"h{n}.test") for n in range(8)]
+    tiptoe.crawl(*seeds, "--dir", "calm")
+    web.hits.clear()
+    moments = random.Random(seed)
+    for _ in range(20):
+        crawl = tiptoe.start(*seeds, "--delay", 0.04)
+        time.sleep(moments.uniform(0, 0.4))
+        crawl.kill()
+        crawl.wait()
+    tiptoe.crawl(*seeds, "--delay", 0.04)
+    tiptoe("verify")
+    assert contents(tiptoe) == contents(tiptoe, "--dir", "calm")
+    # The pause is judged where the request is stamped, which a busy test machine may do late.
+    assert web.least_gap() >= 0.02
+
+
+def test_a_file_size_limit_stops_the_crawl_and_harms_nothing(tiptoe, web):
+    web.pages = {"*": tree(200, padding=20000)}
+    assert "size" in tiptoe.crawl(web.url(), under=shell('ulimit -f 2000; exec "$@"'), code=1).stderr
+    tiptoe("verify")
+    tiptoe.crawl(web.url())
+    assert len(contents(tiptoe)) == 200
+
+
+def in_namespace(script):
+    if subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("user namespaces are not allowed here")
+    return shell(script, "unshare", "-rm")
+
+
+def test_a_full_disk_stops_the_crawl_and_harms_nothing(tiptoe, web):
+    web.pages = {"*": tree(200, padding=20000)}
+    os.mkdir("small")
+    script = 'mount -t tmpfs -o size=2m none small; (cd small; "$@"); code=$?; cp -r small/* .; exit $code'
+    assert "disk" in tiptoe.crawl(web.url(), under=in_namespace(script), code=1).stderr
+    tiptoe("verify")
+    tiptoe.crawl(web.url())
+    assert len(contents(tiptoe)) == 200
+
+
+def test_a_read_only_folder_can_be_exported_but_not_crawled(tiptoe, web):
+    web.pages = {"*": tree(5)}
+    tiptoe.crawl(web.url())
+    read_only = in_namespace('mount --bind -o ro tiptoe-crawl tiptoe-crawl && exec "$@"')
+    assert len(tiptoe.rows(under=read_only)) == 5
+    assert "read-only" in tiptoe.crawl(under=read_only, code=1).stderr.lower()
+
+
+@pytest.mark.parametrize("limit", ["-n 64", "-v 2000000"])
+def test_a_tight_limit_is_absorbed(tiptoe, web, limit):
+    if is_sanitized and "-v" in limit:
+        pytest.skip("a sanitizer needs terabytes of addresses")
+    web.pages = {"*": tree(3)}
+    tiptoe.crawl(*[web.url(host=f"h{n}.test") for n in range(100)], under=shell(f'ulimit {limit}; exec "$@"'))
+    assert len(contents(tiptoe)) == 300
+
+
+def test_a_closed_pipe_is_quiet_and_a_failed_export_leaves_no_file(tiptoe, web):
+    web.pages = {"*": tree(50, padding=5000)}
+    tiptoe.crawl(web.url())
+    assert tiptoe("export", under=shell('set -o pipefail; "$@" | head -c 1')).stderr == ""
+    assert "disk" in tiptoe("export", under=shell('"$@" >/dev/full'), code=1).stderr
+    tiptoe("export", "--output", "out.jsonl", under=shell('ulimit -f 50; exec "$@"'), code=1)
+    assert os.listdir() == ["tiptoe-crawl"]
+
+
+@pytest.mark.parametrize("spoil", [lambda data: data[:len(data) // 2], lambda data: b"foreign" * 9000])
+def test_a_truncated_or_foreign_folder_is_refused(tiptoe, web, spoil):
+    web.pages = {"*": tree(50, padding=5000)}
+    tiptoe.crawl(web.url())
+    DATA.write_bytes(spoil(DATA.read_bytes()))
+    for command in ("status", "export", "crawl", "verify"):
+        assert "tiptoe-crawl" in tiptoe(command, code=1).stderr
+
+
+def test_a_damaged_body_is_named_withheld_and_repaired(tiptoe, web):
+    body = random.Random(1).randbytes(30000)
+    web.pages = {"/": (200, {"Content-Type": "text/plain"}, body)}
+    tiptoe.crawl(web.url())
+    DATA.write_bytes(DATA.read_bytes().replace(body[100:108], bytes(8)))
+    assert web.url() in tiptoe("verify", code=1).stdout
+    assert tiptoe.rows(code=1) == []
+    tiptoe("verify", "--repair")
+    tiptoe.crawl()
+    tiptoe("verify")
+    assert os.fsencode(tiptoe("cat", web.url()).stdout)[100:108] == body[100:108]
+
+
+def test_a_stalled_reader_does_not_make_the_file_grow(tiptoe, web):
+    web.pages = {"*": tree(400, padding=2000)}
+    sizes = []
+    for folder in ("alone", "read"):
+        tiptoe.crawl(web.url(), "--max-pages", 100, "--dir", folder)
+        if folder == "read":
+            tiptoe.start_program(TIPTOE, "export", "--dir", folder, stdout=subprocess.PIPE).stdout.read(1)
+        tiptoe.crawl("--max-pages", "none", "--dir", folder, "--delay", 0.01)
+        sizes.append(os.stat(f"{folder}/data.mdb").st_size)
+    assert sizes[1] < 1.5 * sizes[0]
+
+
+def test_failures_are_queued_again_by_retry(tiptoe, web):
+    web.pages = {"/1": (500, {}, ""), "*": tree(2)}
+    tiptoe.crawl(web.url(), "--retries", 0)
+    del web.pages["/1"]
+    tiptoe("retry", "--reason", 500)
+    crawl = tiptoe.start_program(TIPTOE, "crawl", *LOCAL)
+    wait_for(lambda: crawl.poll() == 0)
+    assert len(contents(tiptoe)) == 2
