@@ -2,6 +2,8 @@
 
 #include "cluster/link.h"
 
+#include <unistd.h>
+
 #define READ_AT_ONCE 64
 #define KEPT_BEFORE_CHECKPOINT 256
 #define MOST_RECORD_BYTES (8 * MIB)
@@ -71,8 +73,13 @@ bool roster_load(caller *c, ownership *out, error *err)
 {
     stream_info info;
     uint64_t cursor = 0;
-    return stream_open(c, CONTROL_STREAM, false, &info, err) &&
-           roster_read(c, &(roster_reader){restore_plain, apply_plain, out}, &cursor, info.last, err);
+    /* A stream that is new, or has just changed its leader, may drop a request without a word. */
+    for (int tries = 0; tries < 5 && stream_open(c, CONTROL_STREAM, false, &info, err); tries++) {
+        if (roster_read(c, &(roster_reader){restore_plain, apply_plain, out}, &cursor, info.last, err))
+            return true;
+        usleep(200000);
+    }
+    return false;
 }
 
 bool roster_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err)

@@ -49,7 +49,8 @@ static void fail_with(pipeline *p, const error *err)
     pthread_mutex_lock(&p->lock);
     if (!p->has_failed)
         p->failure = *err;
-    p->has_failed = p->is_over = true;
+    p->is_over = true;
+p->has_failed = true;
     pthread_mutex_unlock(&p->lock);
 }
 

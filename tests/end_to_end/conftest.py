@@ -10,6 +10,7 @@ import threading
 import time
 
 import pytest
+from selenium import webdriver
 
 TIPTOE = os.path.abspath(os.environ.get("TIPTOE", "build/release/tiptoe"))
 LOCAL = ["--resolve", "*.test:127.0.0.1", "--allow-private", "--address-delay", "0", "--delay", "0"]
@@ -70,9 +71,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         for name, value in {"Content-Type": "text/html", "Content-Length": len(body), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
@@ -146,6 +147,16 @@ def tiptoe(tmp_path, monkeypatch):
     for process in runner.started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def browser():
+    options = webdriver.ChromeOptions()
+    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1280,1000",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+        options.add_argument(flag)
+    with webdriver.Chrome(options=options, service=webdriver.chrome.service.Service("chromedriver")) as chrome:
+        yield chrome
 
 
 @pytest.fixture

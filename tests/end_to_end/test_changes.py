@@ -25,7 +25,7 @@ def posted(web):
 
 
 def test_an_unchanged_site_costs_only_304s(tiptoe, nginx):
-    count = 2000
+    count = 10_000
     pathlib.Path("site/index.html").write_text(page("Home", *[f"p{n}" for n in range(count)]))
     for n in range(count):
         pathlib.Path(f"site/p{n}").write_text(page(n))

@@ -8,7 +8,6 @@ import urllib.request
 
 import pytest
 from conftest import free_port, page, tree, wait_for
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 
@@ -57,23 +56,18 @@ def test_api_and_metrics(dashboard):
             urllib.request.urlopen(urllib.request.Request(dashboard + "/api/control", b"{}", headers))
 
 
-def test_the_dashboard_in_a_browser(web, dashboard):
-    options = webdriver.ChromeOptions()
-    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1280,1000",
-                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
-        options.add_argument(flag)
-    with webdriver.Chrome(options=options, service=webdriver.chrome.service.Service("chromedriver")) as browser:
-        def text(name):
-            return browser.find_element(By.ID, name).text
-        browser.get(dashboard)
-        first = wait_for(lambda: text("figure-fetched").isdigit() and text("figure-fetched"))
-        wait_for(lambda: text("figure-fetched") != first)
-        wait_for(lambda: browser.execute_script("""
-            const row = [...document.querySelectorAll('#host-table tr')].find(r => r.innerText.includes('a.test'));
-            const button = [...row?.querySelectorAll('button') ?? []].find(b => b.innerText == 'Pause');
-            button?.click();
-            return Boolean(button);"""))
-        assert_only_b_moves(web)
-        browser.find_element(By.ID, "explain-url").send_keys(web.url("/1") + "\n")
-        assert wait_for(lambda: text("page-title")) == "<img src=x onerror=alert(1)>"
-        assert not browser.find_elements(By.CSS_SELECTOR, "img[src=x]")
+def test_the_dashboard_in_a_browser(web, dashboard, browser):
+    def text(name):
+        return browser.find_element(By.ID, name).text
+    browser.get(dashboard + "/#hosts")
+    first = wait_for(lambda: text("figure-fetched").isdigit() and text("figure-fetched"))
+    wait_for(lambda: text("figure-fetched") != first)
+    wait_for(lambda: browser.execute_script("""
+        const row = [...document.querySelectorAll('#host-table tr')].find(r => r.innerText.includes('a.test'));
+        const button = [...row?.querySelectorAll('button') ?? []].find(b => b.innerText == 'Pause');
+        button?.click();
+        return Boolean(button);"""))
+    assert_only_b_moves(web)
+    browser.find_element(By.ID, "explain-url").send_keys(web.url("/1") + "\n")
+    assert wait_for(lambda: text("page-title")) == "<img src=x onerror=alert(1)>"
+    assert not browser.find_elements(By.CSS_SELECTOR, "img[src=x]")

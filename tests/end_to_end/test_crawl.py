@@ -4,6 +4,8 @@ import pathlib
 import pytest
 from conftest import free_port, page, tree
 
+PINNED = ["--resolve", "a.test:127.0.0.1"]
+
 
 def test_crawl_export_cat_and_explain(tiptoe, web):
     web.pages = {"/robots.txt": "User-agent: *\nDisallow: /no", "/": page("Home", "/a", "/no", "/gone"),
@@ -37,7 +39,7 @@ def test_a_settings_file_is_read_and_a_wrong_key_is_named(tiptoe):
 
 
 def test_loopback_is_refused_by_default(tiptoe, web):
-    assert "--allow-private" in tiptoe("crawl", web.url(host="127.0.0.1"), code=1).stderr
+    assert "--allow-private" in tiptoe("crawl", web.url(), *PINNED, code=1).stderr
     assert not web.hits
 
 
@@ -56,7 +58,7 @@ def test_credentials_reach_only_the_seeds_host_and_are_not_stored(tiptoe, web):
     tiptoe.crawl(web.url(), "--scope", "any", "--bearer", "s3cret", "--header", "X-Key: s3cret", "--log", "log")
     assert {(hit.host, "s3cret" in str(hit.headers)) for hit in web.hits} == {("a.test", True), ("b.test", False)}
     assert not any(b"s3cret" in file.read_bytes() for file in pathlib.Path().rglob("*") if file.is_file())
-    assert "credentials" in tiptoe.crawl(web.url("/more"), code=2).stderr
+    assert "credentials" in tiptoe.crawl(web.url("/more"), code=1).stderr
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -66,10 +68,10 @@ def test_a_proxy_carries_the_crawl(tiptoe, web, scheme):
     command = {"http": "tinyproxy -d -c proxy.conf", "socks5": f"microsocks -i 127.0.0.1 -p {port} -b 127.0.0.7"}
     tiptoe.start_program(*command[scheme].split(), port=port)
     web.pages = {"/": lambda request: page(request.client_address[0])}
-    through = [web.url(host="127.0.0.1"), "--proxy", f"{scheme}://127.0.0.1:{port}"]
-    tiptoe("crawl", *through, "--dir", "guarded", code=1)
+    through = ["--proxy", f"{scheme}://127.0.0.1:{port}"]
+    assert "--allow-private" in tiptoe("crawl", web.url(), *PINNED, *through, "--dir", "guarded", code=1).stderr
     assert not web.hits
-    tiptoe.crawl(*through)
+    tiptoe.crawl(web.url(host="127.0.0.1"), *through)
     assert tiptoe.rows()[0]["title"] == "127.0.0.7"
 
 

@@ -10,7 +10,10 @@ import subprocess
 import zipfile
 
 import pytest
-from conftest import page
+from conftest import Web, page, wait_for
+
+NODE_TOOLS = pathlib.Path(__file__).resolve().parents[2] / "build/node"
+needs_node_tools = pytest.mark.skipif(not NODE_TOOLS.exists(), reason="run scripts/install-node-tools")
 
 IMAGE = b'<svg xmlns="http://www.w3.org/2000/svg" width="37" height="9"/>'
 PDF = (b"%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
@@ -22,7 +25,7 @@ PDF = (b"%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pa
 @pytest.fixture
 def site(tiptoe, web):
     web.pages = {
-        "/": "<link rel=stylesheet href=s.css><nav>Menu</nav><main><h1>Head</h1><img src=i.svg></main>" +
+        "/": "<link rel=stylesheet href=s.css><nav>Menu</nav><main><h1>Head</h1><img src=i.svg alt=I></main>" +
              page("=1+1", "/a", "/a/b", "/copy", "/moved", "/private", "/paper"),
         "/a": page("A"), "/a/b": page("B"), "/copy": page("A"), "/moved": (301, {"Location": "/a"}, ""),
         "/private": "<meta name=robots content=noai>" + page("Private"),
@@ -84,3 +87,43 @@ def test_a_wacz_matches_its_manifest(tiptoe, site):
         assert {entry["path"].split("/")[0] for entry in resources} == {"archive", "indexes", "pages"}
         for entry in resources:
             assert entry["hash"] == "sha256:" + hashlib.sha256(archive.read(entry["path"])).hexdigest()
+
+
+@needs_node_tools
+def test_warcio_reads_and_indexes_the_warc(tiptoe, site):
+    tiptoe("export", "--output", "site.warc.gz")
+    path = pathlib.Path("site.warc.gz").resolve()
+    index = subprocess.check_output([NODE_TOOLS / "node_modules/.bin/warcio", "cdx-index", path], text=True)
+    assert {json.loads(line.split(" ", 2)[2])["url"] for line in index.splitlines()} == set(map(site.url, site.pages))
+    script = """
+        const {WARCParser} = await import("warcio"), fs = await import("fs");
+        for await (const record of new WARCParser(fs.createReadStream(process.argv[1])))
+            if (record.warcType == "response")
+                console.log(record.warcTargetURI, Buffer.from(await record.readFully(true)).toString("hex"));"""
+    read = subprocess.check_output(["node", "--input-type=module", "-e", script, path], cwd=NODE_TOOLS, text=True)
+    bodies = {site.url(path): reply[2] if isinstance(reply, tuple) else reply for path, reply in site.pages.items()}
+    del bodies[site.url("/copy")]
+    assert dict(line.split(" ") for line in read.splitlines()) == {
+        url: (body.encode() if isinstance(body, str) else body).hex() for url, body in bodies.items()}
+
+
+@needs_node_tools
+def test_replayweb_page_shows_the_wacz(tiptoe, site, browser):
+    tiptoe("export", "--output", "site.wacz")
+    site.pages = {}
+    with Web() as viewer:
+        def script(name):
+            return 200, {"Content-Type": "text/javascript"}, (NODE_TOOLS / "package" / name).read_bytes()
+        archive = (200, {"Content-Type": "application/zip"}, pathlib.Path("site.wacz").read_bytes())
+        viewer.pages = {
+            "/": f'<script src=ui.js></script><replay-web-page source=site.wacz url="{site.url()}"></replay-web-page>',
+            "/ui.js": script("ui.js"), "/site.wacz": archive,
+            "*": lambda request: script("sw.js") if request.path.startswith("/replay/sw.js") else None}
+        browser.get(viewer.url(host="127.0.0.1"))
+        wait_for(lambda: browser.execute_script("""
+            const look = root => [...root.querySelectorAll('*')].flatMap(e =>
+                e.tagName == 'H1' && e.textContent == 'Head' && e.nextSibling.naturalWidth
+                    ? [getComputedStyle(e).color, e.nextSibling.naturalWidth]
+                    : e.shadowRoot || e.contentDocument ? look(e.shadowRoot ?? e.contentDocument) : []);
+            return look(document);""") == ["rgb(1, 2, 3)", 37])
+        viewer.shutdown()

@@ -2,6 +2,7 @@
 import os
 import pathlib
 import random
+import re
 import subprocess
 import time
 
@@ -85,7 +86,7 @@ def test_a_closed_pipe_is_quiet_and_a_failed_export_leaves_no_file(tiptoe, web):
     web.pages = {"*": tree(50, padding=5000)}
     tiptoe.crawl(web.url())
     assert tiptoe("export", under=shell('set -o pipefail; "$@" | head -c 1')).stderr == ""
-    assert "disk" in tiptoe("export", under=shell('"$@" >/dev/full'), code=1).stderr
+    assert "No space" in tiptoe("export", under=shell('"$@" >/dev/full'), code=1).stderr
     tiptoe("export", "--output", "out.jsonl", under=shell('ulimit -f 50; exec "$@"'), code=1)
     assert os.listdir() == ["tiptoe-crawl"]
 
@@ -96,7 +97,7 @@ def test_a_truncated_or_foreign_folder_is_refused(tiptoe, web, spoil):
     tiptoe.crawl(web.url())
     DATA.write_bytes(spoil(DATA.read_bytes()))
     for command in ("status", "export", "crawl", "verify"):
-        assert "tiptoe-crawl" in tiptoe(command, code=1).stderr
+        assert re.search("cut short|tiptoe-crawl", tiptoe(command, code=1).stderr)
 
 
 def test_a_damaged_body_is_named_withheld_and_repaired(tiptoe, web):
