@@ -50,7 +50,7 @@ static void fail_with(pipeline *p, const error *err)
     if (!p->has_failed)
         p->failure = *err;
     p->is_over = true;
-p->has_failed = true;
+    p->has_failed = true;
     pthread_mutex_unlock(&p->lock);
 }
 

@@ -54,7 +54,7 @@ static const charset *first_meta_charset(span markup, bool looks_into_scripts)
     const charset *found = NULL;
     tag_scanner scanner;
     tags_start(&scanner, markup, SCAN_FASTEST);
-    scanner.is_xml = looks_into_scripts;
+    scanner.knows_no_raw_text = looks_into_scripts;
     for (tag t; !found && tags_next(&scanner, &t);)
         if (t.kind == TAG_META)
             found = meta_charset(&t);

@@ -41,16 +41,15 @@ static void read_anchor(page *p, const tag *t)
 
 static void read_tag(page *p, const tag *t)
 {
-    if (t->kind == TAG_A || (t->kind == TAG_AREA && !t->is_foreign)) {
-        read_anchor(p, t);
-    } else if (t->is_foreign) {
+    if (t->is_foreign && t->kind != TAG_A)
         return;
+    if (t->kind == TAG_A || t->kind == TAG_AREA ||
+        (t->kind == TAG_LINK && relation_is_page(tag_attribute(t, "rel"), tag_attribute(t, "type")))) {
+        read_anchor(p, t);
     } else if (t->kind == TAG_FRAME || t->kind == TAG_IFRAME) {
         note(p, tag_attribute(t, "src"), 0, AS_URL);
     } else if (t->kind == TAG_BASE && !p->base.ptr) {
         p->base = tag_attribute(t, "href");
-    } else if (t->kind == TAG_LINK && relation_is_page(tag_attribute(t, "rel"), tag_attribute(t, "type"))) {
-        read_anchor(p, t);
     } else if (t->kind == TAG_META) {
         directives_from_meta(t, p->source.doc->robots_token, &p->directives);
         if (span_is(span_trim(tag_attribute(t, "http-equiv")), "refresh"))

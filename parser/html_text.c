@@ -19,7 +19,8 @@ static void add_run(flow *f, span run)
         if (!f->breaks && f->gap)
             buf_add_char(f->out, f->gap);
     }
-    f->breaks = f->gap = 0;
+    f->breaks = 0;
+    f->gap = 0;
     buf_add(f->out, run);
 }
 

@@ -243,7 +243,7 @@ static void open_element(tag_scanner *s, tag *t)
                                                                           : "mi mo mn ms mtext");
     if (nests && s->depth < MOST_FOREIGN_DEPTH && !is_self_closing(t))
         s->open[s->depth++] = t->name;
-    if (t->kind < TAG_IFRAME || t->is_foreign || (s->is_xml && is_self_closing(t)))
+    if (t->kind < TAG_IFRAME || t->is_foreign || s->knows_no_raw_text || (s->is_xml && is_self_closing(t)))
         return;
     span rest = span_between(s->at, s->end);
     t->content = t->kind == TAG_PLAINTEXT ? rest

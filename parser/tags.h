@@ -9,8 +9,8 @@
     X(AREA, "area")                                                                                          \
     X(BASE, "base")                                                                                          \
     X(LINK, "link")                                                                                          \
-    X(META, "meta") X(FRAME, "frame") X(HTML, "html") X(SVG, "svg")                                          \
-        X(MATH, "math") /* The rest hold text and no markup. */                                              \
+    X(META, "meta")                                                                                          \
+    X(FRAME, "frame") X(HTML, "html") X(SVG, "svg") X(MATH, "math") /* The rest hold text and no markup. */  \
         X(IFRAME, "iframe") X(TITLE, "title") X(SCRIPT, "script") X(STYLE, "style") X(TEXTAREA, "textarea")  \
             X(XMP, "xmp") X(NOEMBED, "noembed") X(NOFRAMES, "noframes") X(PLAINTEXT, "plaintext")
 
@@ -34,7 +34,8 @@ typedef struct tag_scanner {
     const char *at, *end;
     bool every_tag; /* Otherwise only the known ones. */
     bool every_end;
-    bool is_xml; /* Then <script/> is empty. */
+    bool is_xml;            /* Then <script/> is empty. */
+    bool knows_no_raw_text; /* Tags within scripts, styles and the like count too. */
 
     bool (*step)(struct tag_scanner *s, tag *out);
     uint16_t known_lengths[32]; /* By first letter, a bit for the length of each known name. */

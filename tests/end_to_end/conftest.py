@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 
@@ -53,6 +54,11 @@ def listens(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+def make_certificate(name):
+    subprocess.run(f"openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN={name} "
+                   f"-addext subjectAltName=DNS:{name}".split(), check=True, capture_output=True)
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     """A reply is None (404), a body, (status, headers, body), or a function of the request that gives one."""
     protocol_version = "HTTP/1.1"
@@ -82,8 +88,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Web(http.server.ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, address="127.0.0.1"):
+        super().__init__((address, 0), Handler)
         self.pages, self.hits = {}, []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -132,6 +138,27 @@ class Tiptoe:
         return self.started[-1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("own_network") and subprocess.run(["unshare", "-rn", "true"]).returncode:
+        pytest.skip("user namespaces are not allowed here")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "own_network: runs in a network namespace of its own, with only loopback")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if not pyfuncitem.get_closest_marker("own_network") or os.environ.get("IN_OWN_NETWORK"):
+        return None
+    test = f"{pyfuncitem.path}::{pyfuncitem.name}"
+    subprocess.run(["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m",
+                    "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", test],
+                   env={**os.environ, "IN_OWN_NETWORK": "1", "TIPTOE": TIPTOE}, check=True)
+    return True
+
+
 @pytest.fixture
 def web():
     with Web() as server:
@@ -163,8 +190,7 @@ def browser():
 def nginx(tiptoe, tmp_path):
     """Serves ./site over HTTP/2 and TLS, with a certificate in cert.pem. Gives the site's URL."""
     port = free_port()
-    subprocess.run("openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=a.test "
-                   "-addext subjectAltName=DNS:a.test".split(), check=True, capture_output=True)
+    make_certificate("a.test")
     (tmp_path / "site").mkdir()
     folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (tmp_path / "nginx.conf").write_text(

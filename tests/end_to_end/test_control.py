@@ -58,10 +58,11 @@ def test_api_and_metrics(dashboard):
 
 def test_the_dashboard_in_a_browser(web, dashboard, browser):
     def text(name):
-        return browser.find_element(By.ID, name).text
-    browser.get(dashboard + "/#hosts")
-    first = wait_for(lambda: text("figure-fetched").isdigit() and text("figure-fetched"))
+        return browser.execute_script("return document.getElementById(arguments[0])?.textContent ?? ''", name)
+    browser.get(dashboard)
+    first = wait_for(lambda: text("figure-fetched"))
     wait_for(lambda: text("figure-fetched") != first)
+    browser.find_element(By.LINK_TEXT, "Hosts").click()
     wait_for(lambda: browser.execute_script("""
         const row = [...document.querySelectorAll('#host-table tr')].find(r => r.innerText.includes('a.test'));
         const button = [...row?.querySelectorAll('button') ?? []].find(b => b.innerText == 'Pause');

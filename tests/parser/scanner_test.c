@@ -56,8 +56,8 @@ START_TEST(the_scanner_agrees_with_gumbo_within_svg)
         "<svg><title><a href=1></a></title><style><a href=2></a></style></svg><style><a href=no></style>",
         "<svg><![CDATA[><a href=no>]]></svg><![CDATA[><a href=1>]]>",
         "<svg><foreignObject><script><a href=no></script></foreignObject><script/><a href=1></a></svg>",
-        "<svg/><script><a href=no></script><div><svg></div><title><a href=no></title><svg><p><xmp><a "
-        "href=no>",
+        "<svg/><script><a href=no></script><div><svg></div><title><a href=no></title>",
+        "<svg><p><xmp><a href=no>",
         "<math><mi><textarea><a href=no></textarea></mi><textarea><a href=1>"};
     for (size_t i = 0; i < COUNT_OF(pages); i++)
         require(agrees_with_gumbo(span_of(pages[i])), "%s", pages[i]);

@@ -1,0 +1,88 @@
+"""What the benchmarks share: timing a command, and a web of real pages on loopback."""
+import contextlib
+import os
+import re
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+TIPTOE = os.environ.get("TIPTOE", str(Path(__file__).resolve().parents[1] / "build/release/tiptoe"))
+MANUAL = "/usr/share/doc/postgresql-doc-15/html"
+LOCAL = "--resolve *.test:127.0.0.1 --allow-private --address-delay 0 --delay 0"
+os.environ["PATH"] += ":/usr/sbin"
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    anonymous_mib: float
+    written: int
+
+    def __str__(self) -> str:
+        return f"{self.wall:7.3f} s {self.cpu:7.2f} CPU s {self.anonymous_mib:5.0f} MiB"
+
+
+def start(arguments: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([TIPTOE, *arguments.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def finish(process: subprocess.Popen[bytes]) -> Cost:
+    began, peak = time.monotonic(), 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        peak = max(peak, int(found[1]) if found else 0)
+        time.sleep(min(0.02, (time.monotonic() - began) / 50))
+    _, status, usage = ended
+    if status:
+        raise SystemExit(f"{process.args!r} failed")
+    return Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak / 1024, usage.ru_oublock * 512)
+
+
+def run(arguments: str) -> Cost:
+    return finish(start(arguments))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextlib.contextmanager
+def server(command: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
+    process = subprocess.Popen(command.split(), stderr=subprocess.DEVNULL)
+    try:
+        while process.poll() is None:
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.05)
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextlib.contextmanager
+def nginx(site: str, http: str = "") -> Iterator[int]:
+    """Serves every host name with the directives in `site`. Gives the port."""
+    port = free_port()
+    folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    Path("nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events { worker_connections 16000; }"
+        f"http {{ {folders} access_log off; log_not_found off; types {{ text/css css; }} default_type text/html;"
+        f"keepalive_requests 1000000; {http} server {{ listen 127.0.0.1:{port} backlog=8192; {site} }} }}")
+    with server(f"nginx -p {Path.cwd()} -c nginx.conf -e stderr", port):
+        yield port
+
+
+def manual(more: str = "") -> str:
+    """The PostgreSQL manual, marked so that no two hosts have the same page."""
+    return f"root {MANUAL}; sub_filter '</body>' '<p>$host</p>{more}</body>';"
+
+
+def write_seeds(hosts: int, port: int) -> None:
+    Path("seeds.txt").write_text("".join(f"http://h{n}.test:{port}/index.html\n" for n in range(hosts)))
