@@ -12,8 +12,8 @@
     X(NOSNIPPET, "nosnippet")                                                                                \
     X(NOAI, "noai")                                                                                          \
     X(NOIMAGEAI, "noimageai")                                                                                \
-    X(TDM, "tdm-reservation") X(NO_SEARCH, "search=no") X(NO_AI_INPUT, "ai-input=no")                        \
-        X(NO_AI_TRAIN, "ai-train=no")
+    X(TDM, "tdm-reservation")                                                                                \
+    X(NO_SEARCH, "search=no") X(NO_AI_INPUT, "ai-input=no") X(NO_AI_TRAIN, "ai-train=no")
 
 #define WISH_AS_ENUM(id, name) WISH_##id,
 enum { WISHES(WISH_AS_ENUM) WISH_COUNT };

@@ -46,14 +46,23 @@ static void on_row(int terminator, void *context)
     ((table_reader *)context)->is_open = false;
 }
 
+/* "# a note" is a comment. But a cell may be the heading "#", a rank such as "#2", or a spreadsheet's
+ * error in any language, such as "#N/A" or "#WERT!". */
+static bool is_blank_or_comment(span line, char separator)
+{
+    if (!span_begins(line, "#") || !span_has(line, separator))
+        return !line.len || line.ptr[0] == '#';
+    span cell = span_after(span_cut(&line, separator), 1);
+    bool is_error = !span_has(cell, ' ') &&
+                    (span_ends(cell, "!") || span_ends(cell, "?") || span_among(cell, "n/a n/d nv n/b"));
+    return cell.len && !span_is_digits(cell) && !is_error;
+}
+
 const table_row *table_reader_add(table_reader *r, span line)
 {
     r->line++;
     if (!r->is_open) {
-        span start = span_trim(line);
-        /* "#,URL" is a heading, and "# a note" a comment. */
-        if (!start.len ||
-            (start.ptr[0] == '#' && (start.len == 1 || start.ptr[1] != (char)csv_get_delim(&r->parser))))
+        if (is_blank_or_comment(span_trim(line), (char)csv_get_delim(&r->parser)))
             return NULL;
         r->is_open = true;
         r->row.line = r->line;

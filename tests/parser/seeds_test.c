@@ -53,6 +53,15 @@ START_TEST(a_spreadsheet_with_any_separator)
 }
 END_TEST
 
+START_TEST(a_cell_that_begins_with_a_hash_is_no_comment)
+{
+    assert_seeds(
+        SPAN("# a note, http://no.test/\n#http://no.test/,x\n#N/A,http://a.test/\n#2,http://b.test/\n"
+             "#DIV/0!,http://c.test/\n4,http://d.test/\n"),
+        "http://a.test/ http://b.test/ http://c.test/ http://d.test/ ");
+}
+END_TEST
+
 START_TEST(a_doubt_is_told)
 {
     assert_seeds(SPAN("http://a.test/@1,2\nhttp://a.test/@3,4\n"),
@@ -92,5 +101,6 @@ START_TEST(a_file_with_no_seed_is_an_error)
 }
 END_TEST
 
-TESTS(a_list_as_people_write_it, a_spreadsheet_with_any_separator, a_doubt_is_told,
+TESTS(a_list_as_people_write_it, a_spreadsheet_with_any_separator,
+      a_cell_that_begins_with_a_hash_is_no_comment, a_doubt_is_told,
       utf16_and_gzip_give_the_same_across_many_chunks, a_file_with_no_seed_is_an_error)
