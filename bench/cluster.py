@@ -35,12 +35,13 @@ class SlowSite(http.server.BaseHTTPRequestHandler):
 # The manual's pages have about 25 links each, so three more make a tenth that cross hosts.
 choices = "".join(f"{100 / HOSTS:.2f}% {n};" for n in range(1, HOSTS)) + "* 0;"
 others = "".join(f'split_clients "{n}$host$uri" $other{n} {{ {choices} }}' for n in range(3))
-with nginx(manual("".join(f'<a href="http://h$other{n}.test:$server_port$uri">x</a>' for n in range(3))), others) as web:
+crossing = "".join(f'<a href="http://h$other{n}.test:$server_port$uri">x</a>' for n in range(3))
+with nginx(manual(crossing), others) as web:
     write_seeds(HOSTS, web)
     compare("manuals", "")
 
 with http.server.ThreadingHTTPServer(("127.0.0.1", 0), SlowSite) as slow:
     slow.socket.listen(128)
     threading.Thread(target=slow.serve_forever, daemon=True).start()
-    write_seeds(600, slow.server_port)
+    write_seeds(1500, slow.server_port)
     compare("slow", "--connections 6")

@@ -1,12 +1,16 @@
 """Recrawls, the feed of changes, and alerts."""
 import email
 import email.policy
+import hmac
 import json
 import os
 import pathlib
+import subprocess
+import urllib.request
+from xml.etree import ElementTree
 
 from aiosmtpd.controller import Controller
-from conftest import free_port, page, wait_for
+from conftest import TIPTOE, free_port, listens, page, wait_for
 
 
 class Mailbox(list):
@@ -75,3 +79,28 @@ def test_a_kill_while_the_receiver_is_down_loses_no_alert(tiptoe, web):
     tiptoe.start("--config", "watch.ini", "--stay")
     wait_for(lambda: web.url("/a") in "".join(posted(web)))
     assert all(json.loads(body) for body in posted(web)) and f'"{web.url()}"' in "".join(posted(web))
+
+
+def test_a_refreshing_crawl_is_followed_served_and_published(tiptoe, web):
+    nats, monitor, port = free_port(), free_port(), free_port()
+    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", nats, "-m", monitor, "-sd", "nats", port=nats)
+    web.pages = {"/": page("Home")}
+    tiptoe.start(web.url(), "--refresh", "1s..2s", "--serve", port, "--publish", f"nats://127.0.0.1:{nats}")
+    wait_for(lambda: web.hits and listens(port))
+    feed = tiptoe.start_program(TIPTOE, "export", "--follow", "--since", 0, stdout=subprocess.PIPE).stdout
+    assert json.loads(feed.readline())["change"] == "new"
+    for body, change in ((page("Home") + "<script>1</script>", "markup"), (page("Home", text="other"), "changed")):
+        web.pages["/"] = body
+        assert json.loads(feed.readline())["change"] == change
+    atom = ElementTree.parse(urllib.request.urlopen(f"http://127.0.0.1:{port}/feed.atom"))
+    assert atom.find(".//{*}entry/{*}category").get("term") == "changed"
+    wait_for(lambda: json.load(urllib.request.urlopen(f"http://127.0.0.1:{monitor}/jsz"))["messages"] == 3)
+
+
+def test_a_channel_can_be_tried_and_is_signed(tiptoe, web):
+    pathlib.Path("watch.ini").write_text(hook_settings(web, "new"))
+    assert "404" in (done := tiptoe("alert", "test", "--config", "watch.ini", code=1)).stderr + done.stdout
+    web.pages = {"/hook": ""}
+    tiptoe("alert", "test", "--config", "watch.ini")
+    hit = web.hits[-1]
+    assert hit.headers["X-Tiptoe-Signature"] == "sha256=" + hmac.new(b"key", hit.body, "sha256").hexdigest()

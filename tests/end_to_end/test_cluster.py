@@ -94,3 +94,28 @@ def test_a_server_that_is_absent_or_has_no_jetstream_is_named(tiptoe):
     assert "nats-server" in complaint and "s3cret" not in complaint
     tiptoe.start_program("nats-server", "-a", "127.0.0.1", "-p", port, port=port)
     assert "-js" in tiptoe.crawl("a.test", "--cluster", f"nats://127.0.0.1:{port}", code=1).stderr
+
+
+def test_orders_recrawls_and_alerts_span_the_cluster(tiptoe, web):
+    port = free_port()
+    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", port=port)
+    cluster = ["--cluster", f"nats://127.0.0.1:{port}"]
+    pathlib.Path("watch.ini").write_text(f"[channel hook]\nurl = {web.url('/hook', '127.0.0.1')}\nevery = 0\n"
+                                         "[alert edits]\non = changed\nchannel = hook\n")
+    web.pages = {"/hook": "", "*": tree(1)}
+    seeds = [web.url(host=f"h{n}.test") for n in range(HOSTS)]
+    nodes = [tiptoe.start(*cluster, "--node", name, "--dir", name, "--stay", "--config", "watch.ini") for name in "ab"]
+    wait_for(lambda: all(pathlib.Path(name, "control.sock").exists() for name in "ab"))
+    wait_for(lambda: sum(node["share"] > 0 for node in tiptoe.status(*cluster)["nodes"]) == 2)
+    tiptoe("block", "h0.test", *cluster)
+    tiptoe("add", *seeds, *cluster)
+    wait_for(lambda: len(tiptoe.rows(*cluster, "--fields", "url")) == HOSTS - 1)
+    assert "h1.test" in tiptoe("cat", seeds[1], *cluster).stdout
+    web.pages["*"] = tree(1, padding=8)
+    tiptoe("recrawl", *cluster)
+
+    def alerted():
+        return sorted(alert["url"] for hit in web.hits if hit.body for alert in json.loads(hit.body)["alerts"])
+    wait_for(lambda: alerted() == sorted(seeds[1:]))
+    tiptoe("stop", *cluster)
+    assert [node.wait(60) for node in nodes] == [0, 0] and all(hit.host != "h0.test" for hit in web.hits)

@@ -81,3 +81,12 @@ def test_a_budget_stops_the_crawl_and_a_larger_one_carries_on(tiptoe, web):
     assert len(tiptoe.rows()) == 10
     tiptoe.crawl("--max-pages", 100)
     assert len(tiptoe.rows()) == 30 and len(web.hits) == 31
+
+
+def test_cookies_and_a_hosts_login_go_only_where_they_belong(tiptoe, web):
+    pathlib.Path("cookies.txt").write_text("# Netscape HTTP Cookie File\na.test\tFALSE\t/\tFALSE\t0\tid\t7\n")
+    pathlib.Path("hosts.ini").write_text("[host b.test]\nuser = me:pw\n")
+    web.pages = {"/": lambda request: page(f"{request.headers['Cookie']} {request.headers['Authorization']}")}
+    tiptoe.crawl(*[web.url(host=f"{name}.test") for name in "abc"], "--cookies", "cookies.txt", "--config", "hosts.ini")
+    assert [row["title"] for row in sorted(tiptoe.rows(), key=lambda row: row["url"])] == [
+        "id=7 None", "None Basic bWU6cHc=", "None None"]
