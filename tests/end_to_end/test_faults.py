@@ -24,21 +24,28 @@ def contents(tiptoe, *arguments):
 
 @pytest.mark.parametrize("seed", range(KILLS // 20))
 def test_twenty_kills_lose_nothing_and_hurry_no_host(tiptoe, web, seed):
-    web.pages = {"*": tree(150)}
-    seeds = [web.url(host=f"h{n}.test") for n in range(8)]
+    def is_slow(request):
+        return request.headers["Host"].startswith("slow")
+    web.pages = {"*": lambda request: tree(8 if is_slow(request) else 150)(request),
+                 "/robots.txt": lambda request: "User-agent: *\nCrawl-delay: 0.25" if is_slow(request) else None}
+    seeds = [web.url(host=f"{name}.test") for name in ["slow", *"abcdefgh"]]
     tiptoe.crawl(*seeds, "--dir", "calm")
     web.hits.clear()
+    tiptoe.crawl(seeds[0], "--max-pages", 1)
     moments = random.Random(seed)
     for _ in range(20):
-        crawl = tiptoe.start(*seeds, "--delay", 0.04)
+        crawl = tiptoe.start(*seeds, "--delay", 0.04, "--max-pages", "none")
         time.sleep(moments.uniform(0, 0.4))
         crawl.kill()
         crawl.wait()
-    tiptoe.crawl(*seeds, "--delay", 0.04)
+    tiptoe.crawl(*seeds, "--delay", 0.04, "--max-pages", "none")
     tiptoe("verify")
     assert contents(tiptoe) == contents(tiptoe, "--dir", "calm")
-    # The pause is judged where the request is stamped, which a busy test machine may do late.
+    # A killed crawl does not wait for its reply, so a busy server may stamp that request late.
     assert web.least_gap() >= 0.02
+    # This host's pause is longer than a restart takes, so a pause that died with the process would show.
+    web.hits = [hit for hit in web.hits if hit.host == "slow.test"]
+    assert web.least_gap() >= 0.2
 
 
 def test_a_file_size_limit_stops_the_crawl_and_harms_nothing(tiptoe, web):
