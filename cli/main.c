@@ -17,8 +17,9 @@
     X(EXPORT)                                                                                                \
     X(CAT)                                                                                                   \
     X(EXPLAIN)                                                                                               \
-    X(REPORT) X(SERVE) X(PAUSE) X(RESUME) X(STOP) X(BLOCK) X(UNBLOCK) X(SET) X(CONFIG) X(RETRY) X(RECRAWL)   \
-        X(CHANGES) X(ALERT) X(VERIFY) X(COMPACT) X(FORGET)
+    X(REPORT)                                                                                                \
+    X(SERVE) X(PAUSE) X(RESUME) X(STOP) X(BLOCK) X(UNBLOCK) X(SET) X(CONFIG) X(RETRY) X(RECRAWL) X(CHANGES)  \
+        X(ALERT) X(VERIFY) X(COMPACT) X(FORGET)
 #define DECLARE(name) extern const command name##_COMMAND;
 ALL_COMMANDS(DECLARE)
 #define AS_ROW(name) &name##_COMMAND,

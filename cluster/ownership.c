@@ -9,8 +9,9 @@
     X(machine)                                                                                               \
     X(weight)                                                                                                \
     X(lease)                                                                                                 \
-    X(counter) X(sent_at) X(idle_at) X(is_leaving) X(stored) X(centi_rate) X(lag) X(is_present)              \
-        X(last_sequence) X(last_heard)
+    X(counter)                                                                                               \
+    X(sent_at) X(idle_at) X(is_leaving) X(stored) X(centi_rate) X(lag) X(is_present) X(last_sequence)        \
+        X(last_heard)
 
 static void encode_member(const member *m, buf *out)
 {

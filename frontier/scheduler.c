@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/heap.h"
 #include "frontier/addresses.h"
+#include "frontier/name.h"
 #include "frontier/pace.h"
 
 #include <pthread.h>
@@ -12,18 +13,9 @@
 #define PRIORITY_LEAD (2 * SECOND)
 #define DEPTH_LAG (100 * MILLISECOND)
 #define DEEPEST_LAGGED 20
-/* When the DNS server is down, the last answer is better than none. */
-#define STALE_LIFE (30 * SECOND)
 #define BANDWIDTH_BURST (100 * MILLISECOND)
 #define FIRST_GUESS_BYTES 16384
 #define NAMES 2 /* A host and its www twin. */
-
-typedef struct {
-    uint64_t hash, ticket; /* The latter is 0 unless a lookup is out. */
-    address_list addresses;
-    failure failure;
-    usec renew_at, expires;
-} name_state;
 
 typedef struct seat {
     struct seat *prev, *next; /* Among the free. */
@@ -277,33 +269,6 @@ void scheduler_resume(scheduler *s, unsigned number, const seat_terms *terms, us
     pthread_mutex_unlock(&s->lock);
 }
 
-/* The address that the host's connection goes to stays first for as long as DNS still gives it. */
-static void put_first(address_list *list, const ip_address *address)
-{
-    for (unsigned i = 1; i < list->count; i++) {
-        if (memcmp(&list->items[i], address, sizeof *address) == 0) {
-            ip_address first = list->items[0];
-            list->items[0] = list->items[i];
-            list->items[i] = first;
-        }
-    }
-}
-
-static void take_answer(name_state *name, failure f, const address_list *addresses, usec lifetime, usec now)
-{
-    name->ticket = 0;
-    if (f == FAILURE_DNS && name->addresses.count) {
-        lifetime = STALE_LIFE;
-    } else {
-        ip_address in_use = name->addresses.items[0];
-        name->failure = f;
-        name->addresses = *addresses;
-        put_first(&name->addresses, &in_use);
-    }
-    name->renew_at = now + lifetime - lifetime / 5;
-    name->expires = now + lifetime;
-}
-
 void scheduler_resolved(scheduler *s, uint64_t ticket, failure f, const address_list *addresses,
                         usec lifetime, usec now)
 {
@@ -311,7 +276,7 @@ void scheduler_resolved(scheduler *s, uint64_t ticket, failure f, const address_
     seat *st = seat_at(s, (unsigned)(ticket & UINT32_MAX));
     for (name_state *name = st->names; name < st->names + NAMES; name++)
         if (name->ticket == ticket)
-            take_answer(name, f, addresses, lifetime, now);
+            name_take_answer(name, f, addresses, lifetime, now);
     schedule(s, st, now);
     pthread_mutex_unlock(&s->lock);
 }
@@ -408,7 +373,7 @@ bool scheduler_sending(scheduler *s, const job *j, const ip_address *address, us
     bool allowed = now < s->run_until && slots_have(&s->slots, host_slot(st->host));
     addresses_release(&s->addresses, &st->waiter, allowed ? address : NULL, now);
     for (name_state *name = st->names; name < st->names + NAMES; name++)
-        put_first(&name->addresses, address);
+        name_prefer(name, address);
     pthread_mutex_unlock(&s->lock);
     return allowed;
 }

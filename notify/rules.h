@@ -11,8 +11,8 @@
     X(FAILED, "failed")                                                                                      \
     X(PARKED, "parked")                                                                                      \
     X(ERRORS, "errors")                                                                                      \
-    X(DISK, "disk") X(NODE_LOST, "node-lost") X(NEW, "new") X(CHANGED, "changed") X(MARKUP, "markup")        \
-        X(GONE, "gone")
+    X(DISK, "disk")                                                                                          \
+    X(NODE_LOST, "node-lost") X(NEW, "new") X(CHANGED, "changed") X(MARKUP, "markup") X(GONE, "gone")
 
 #define EVENT_AS_ENUM(id, name) EVENT_##id,
 typedef enum { EVENTS(EVENT_AS_ENUM) EVENT_COUNT } event_kind;

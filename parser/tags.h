@@ -11,7 +11,8 @@
     X(LINK, "link")                                                                                          \
     X(META, "meta")                                                                                          \
     X(FRAME, "frame")                                                                                        \
-    X(HTML, "html") X(SVG, "svg") X(MATH, "math") /* The rest hold text and no markup. */                    \
+    X(HTML, "html")                                                                                          \
+    X(SVG, "svg") X(MATH, "math") /* The rest hold text and no markup. */                                    \
         X(IFRAME, "iframe") X(TITLE, "title") X(SCRIPT, "script") X(STYLE, "style") X(TEXTAREA, "textarea")  \
             X(XMP, "xmp") X(NOEMBED, "noembed") X(NOFRAMES, "noframes") X(PLAINTEXT, "plaintext")
 

@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import subprocess
+import time
 import urllib.request
 from xml.etree import ElementTree
 
@@ -104,3 +105,18 @@ def test_a_channel_can_be_tried_and_is_signed(tiptoe, web):
     tiptoe("alert", "test", "--config", "watch.ini")
     hit = web.hits[-1]
     assert hit.headers["X-Tiptoe-Signature"] == "sha256=" + hmac.new(b"key", hit.body, "sha256").hexdigest()
+
+
+def test_the_past_is_shown_until_its_bodies_are_dropped(tiptoe, web):
+    web.pages = {"/": page("Old")}
+    tiptoe.crawl(web.url())
+    between = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    time.sleep(1.1)
+    for reply in (page("New", text="other"), (500, {}, "")):
+        web.pages["/"] = reply
+        tiptoe("recrawl", "--retries", 0)
+    assert "New" in tiptoe("cat", web.url()).stdout and "Old" in tiptoe("cat", web.url(), "--at", between).stdout
+    last = tiptoe.rows("--since", 0)[-1]
+    tiptoe("compact", "--before", last["cursor"] + 1)
+    tiptoe("verify")
+    assert "compact" in tiptoe("cat", web.url(), code=1).stderr and tiptoe.rows()[0]["sha256"] == last["sha256"]

@@ -119,3 +119,16 @@ def test_orders_recrawls_and_alerts_span_the_cluster(tiptoe, web):
     wait_for(lambda: alerted() == sorted(seeds[1:]))
     tiptoe("stop", *cluster)
     assert [node.wait(60) for node in nodes] == [0, 0] and all(hit.host != "h0.test" for hit in web.hits)
+
+
+def test_a_lone_folder_joins_and_a_lost_nodes_pages_are_fetched_again(tiptoe, web):
+    port = free_port()
+    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", port=port)
+    cluster = ["--cluster", f"nats://127.0.0.1:{port}"]
+    web.pages = {"*": tree(40)}
+    tiptoe.crawl(web.url(), "--dir", "a", "--max-pages", 10)
+    tiptoe.crawl(*cluster, "--dir", "a", "--node", "a", "--max-pages", "none")
+    assert len(tiptoe.rows("--dir", "a")) == 40 and len(web.hits) == 41
+    tiptoe("forget", "a", *cluster)
+    tiptoe.crawl(*cluster, "--dir", "b", "--node", "b")
+    assert len(tiptoe.rows("--dir", "b")) == 40

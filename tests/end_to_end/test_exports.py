@@ -127,3 +127,30 @@ def test_replayweb_page_shows_the_wacz(tiptoe, site, browser):
                     : e.shadowRoot || e.contentDocument ? look(e.shadowRoot ?? e.contentDocument) : []);
             return look(document);""") == ["rgb(1, 2, 3)", 37])
         viewer.shutdown()
+
+
+def test_a_split_archive_holds_every_record(tiptoe, site):
+    tiptoe("export", "--output", "site.warc.gz", "--split-size", "2K")
+    parts = list(pathlib.Path().glob("*.warc.gz"))
+    urls = {fields.get("WARC-Target-URI") for part in parts for fields, _ in warc_records(part.read_bytes())}
+    assert len(parts) > 1 and urls >= set(map(site.url, site.pages))
+
+
+@pytest.mark.parametrize("path, reply", [
+    ("/robots.txt", "User-agent: *\nContent-Signal: search=yes, ai-train=no\nAllow: /"),
+    ("/.well-known/tdmrep.json", (200, {"Content-Type": "application/json"}, '[{"location":"/","tdm-reservation":1}]')),
+    ("/", (200, {"TDM-Reservation": "1"}, page("Home"))),
+], ids=["signal", "file", "header"])
+def test_each_way_to_object_to_training(tiptoe, web, path, reply):
+    web.pages = {"/": page("Home"), path: reply}
+    tiptoe.crawl(web.url(), "--tdmrep")
+    assert [row["title"] for row in tiptoe.rows()] == ["Home"] and tiptoe.rows("--for", "ai-train") == []
+
+
+def test_no_url_leads_out_of_a_folder_of_files(tiptoe, web):
+    paths = ["/..%2F..%2Fout", "/%2e%2e%5cout", "/" + "x" * 600, "/" + "x" * 601, "/?a=/../../b", "/%00", "/A", "/a"]
+    web.pages = {"/": page("Home", *paths), "/robots.txt": None, "*": lambda request: page(request.path)}
+    tiptoe.crawl(web.url())
+    tiptoe("export", "--format", "files", "--output", "out")
+    assert sum(file.is_file() for file in pathlib.Path("out").rglob("*")) == len(paths) + 1
+    assert {entry.name for entry in pathlib.Path().iterdir()} == {"out", "tiptoe-crawl"}
