@@ -10,16 +10,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define ALL_COMMANDS(X)                                                                                      \
-    X(CRAWL)                                                                                                 \
-    X(ADD)                                                                                                   \
-    X(STATUS)                                                                                                \
-    X(EXPORT)                                                                                                \
-    X(CAT)                                                                                                   \
-    X(EXPLAIN)                                                                                               \
-    X(REPORT)                                                                                                \
-    X(SERVE) X(PAUSE) X(RESUME) X(STOP) X(BLOCK) X(UNBLOCK) X(SET) X(CONFIG) X(RETRY) X(RECRAWL) X(CHANGES)  \
-        X(ALERT) X(VERIFY) X(COMPACT) X(FORGET)
+/* clang-format off */
+#define ALL_COMMANDS(X) \
+    X(CRAWL) X(ADD) X(STATUS) X(EXPORT) X(CAT) X(EXPLAIN) X(REPORT) X(SERVE) X(PAUSE) X(RESUME) \
+    X(STOP) X(BLOCK) X(UNBLOCK) X(SET) X(CONFIG) X(RETRY) X(RECRAWL) X(CHANGES) X(ALERT) X(VERIFY) \
+    X(COMPACT) X(FORGET)
+/* clang-format on */
 #define DECLARE(name) extern const command name##_COMMAND;
 ALL_COMMANDS(DECLARE)
 #define AS_ROW(name) &name##_COMMAND,

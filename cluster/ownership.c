@@ -3,15 +3,11 @@
 #include "cluster/ring.h"
 
 #define PROTOCOL 1
-#define MEMBER_NUMBERS(X)                                                                                    \
-    X(id)                                                                                                    \
-    X(folder)                                                                                                \
-    X(machine)                                                                                               \
-    X(weight)                                                                                                \
-    X(lease)                                                                                                 \
-    X(counter)                                                                                               \
-    X(sent_at) X(idle_at) X(is_leaving) X(stored) X(centi_rate) X(lag) X(is_present) X(last_sequence)        \
-        X(last_heard)
+/* clang-format off */
+#define MEMBER_NUMBERS(X) \
+    X(id) X(folder) X(machine) X(weight) X(lease) X(counter) X(sent_at) X(idle_at) X(is_leaving) \
+    X(stored) X(centi_rate) X(lag) X(is_present) X(last_sequence) X(last_heard)
+/* clang-format on */
 
 static void encode_member(const member *m, buf *out)
 {

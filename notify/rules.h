@@ -5,14 +5,12 @@
 #include "export/query.h"
 #include "settings/file.h"
 
-#define EVENTS(X)                                                                                            \
-    X(FINISHED, "finished")                                                                                  \
-    X(STALLED, "stalled")                                                                                    \
-    X(FAILED, "failed")                                                                                      \
-    X(PARKED, "parked")                                                                                      \
-    X(ERRORS, "errors")                                                                                      \
-    X(DISK, "disk")                                                                                          \
-    X(NODE_LOST, "node-lost") X(NEW, "new") X(CHANGED, "changed") X(MARKUP, "markup") X(GONE, "gone")
+/* clang-format off */
+#define EVENTS(X) \
+    X(FINISHED, "finished") X(STALLED, "stalled") X(FAILED, "failed") X(PARKED, "parked") \
+    X(ERRORS, "errors") X(DISK, "disk") X(NODE_LOST, "node-lost") X(NEW, "new") X(CHANGED, "changed") \
+    X(MARKUP, "markup") X(GONE, "gone")
+/* clang-format on */
 
 #define EVENT_AS_ENUM(id, name) EVENT_##id,
 typedef enum { EVENTS(EVENT_AS_ENUM) EVENT_COUNT } event_kind;

@@ -4,17 +4,13 @@
 
 #include "base/buf.h"
 
-#define KNOWN_TAGS(X)                                                                                        \
-    X(A, "a")                                                                                                \
-    X(AREA, "area")                                                                                          \
-    X(BASE, "base")                                                                                          \
-    X(LINK, "link")                                                                                          \
-    X(META, "meta")                                                                                          \
-    X(FRAME, "frame")                                                                                        \
-    X(HTML, "html")                                                                                          \
-    X(SVG, "svg") X(MATH, "math") /* The rest hold text and no markup. */                                    \
-        X(IFRAME, "iframe") X(TITLE, "title") X(SCRIPT, "script") X(STYLE, "style") X(TEXTAREA, "textarea")  \
-            X(XMP, "xmp") X(NOEMBED, "noembed") X(NOFRAMES, "noframes") X(PLAINTEXT, "plaintext")
+/* clang-format off */
+#define KNOWN_TAGS(X) \
+    X(A, "a") X(AREA, "area") X(BASE, "base") X(LINK, "link") X(META, "meta") X(FRAME, "frame") \
+    X(HTML, "html") X(SVG, "svg") X(MATH, "math") X(IFRAME, "iframe") X(TITLE, "title") \
+    X(SCRIPT, "script") X(STYLE, "style") X(TEXTAREA, "textarea") X(XMP, "xmp") X(NOEMBED, "noembed") \
+    X(NOFRAMES, "noframes") X(PLAINTEXT, "plaintext")
+/* clang-format on */
 
 #define TAG_AS_ENUM(id, name) TAG_##id,
 typedef enum { TAG_OTHER, KNOWN_TAGS(TAG_AS_ENUM) TAG_COUNT } tag_kind;
