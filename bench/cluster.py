@@ -25,12 +25,22 @@ def compare(name: str, options: str) -> None:
           f"three nodes {wall:.1f} s, {cpu:.2f} CPU s and NATS {nats_cpu:.2f}", flush=True)
 
 
+def time_journal(count: int) -> None:
+    urls = (f"http://h{n % 10000}.test/{n * 2654435761 % 2**32:x}/{n}/".ljust(60, "x") for n in range(count))
+    Path("many.txt").write_text("\n".join(urls))
+    port = free_port()
+    with server(f"nats-server -js -a 127.0.0.1 -p {port} -sd journal-nats", port):
+        print(f"journal: {count / run(f'add many.txt --cluster nats://127.0.0.1:{port}').wall:.0f} URLs a second")
+
+
 class SlowSite(http.server.BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         time.sleep(0.1)
         links = "".join(f"<a href={n}>" for n in range(4))
         self.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n{self.headers}{self.path}{links}".encode())
 
+
+time_journal(1_000_000)
 
 # The manual's pages have about 25 links each, so three more make a tenth that cross hosts.
 choices = "".join(f"{100 / HOSTS:.2f}% {n};" for n in range(1, HOSTS)) + "* 0;"

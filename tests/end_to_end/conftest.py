@@ -1,6 +1,7 @@
 """A scripted web on loopback, and a way to run tiptoe against it."""
 import collections
 import http.server
+import itertools
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from selenium import webdriver
 
 TIPTOE = os.path.abspath(os.environ.get("TIPTOE", "build/release/tiptoe"))
 LOCAL = ["--resolve", "*.test:127.0.0.1", "--allow-private", "--address-delay", "0", "--delay", "0"]
+PORTS = itertools.count(10000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 Hit = collections.namedtuple("Hit", "host path at headers body")
 os.environ["PATH"] += ":/usr/sbin"
 for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -45,8 +47,8 @@ def wait_for(condition, seconds=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """From below the kernel's own range, where an outgoing connection could take it before its server does."""
+    return next(port for port in PORTS if not listens(port))
 
 
 def listens(port):

@@ -20,11 +20,15 @@ def start_three_servers(tiptoe, address="127.0.0.1"):
             "nats-server", "-js", "-a", address, "-p", client, "-m", monitor, "-sd", f"nats{n}", "-n", f"s{n}",
             "--user", "me", "--pass", "s3cret", "--no_advertise", "--cluster_name", "c", "--routes", routes,
             "--cluster", f"nats://127.0.0.1:{route}", port=client, stderr=subprocess.DEVNULL)
-    wait_for(lambda: listens(monitor))
 
-    def state():
-        return json.load(urllib.request.urlopen(f"http://127.0.0.1:{monitor}/jsz?streams=true"))
-    wait_for(lambda: state().get("meta_cluster", {}).get("leader"))
+    def state(port=monitor):
+        return json.load(urllib.request.urlopen(f"http://127.0.0.1:{port}/jsz?streams=true"))
+
+    # Streams get three copies only if all three servers have joined.
+    def leads_two(port):
+        followers = listens(port) and state(port).get("meta_cluster", {}).get("replicas")
+        return sum(peer["current"] for peer in followers or []) == 2
+    wait_for(lambda: any(leads_two(port) for _, _, port in ports))
     return ",".join(f"nats://me:s3cret@127.0.0.1:{client}" for client, _, _ in ports), servers, state
 
 
