@@ -132,6 +132,12 @@ class Tiptoe:
     def start(self, *arguments):
         return self.start_program(TIPTOE, "crawl", *LOCAL, *arguments)
 
+    def start_nats(self, *options):
+        """One server with JetStream. Gives its port."""
+        port = free_port()
+        self.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", *options, port=port)
+        return port
+
     def start_program(self, *command, port=None, **options):
         if not shutil.which(command[0]):
             pytest.skip(f"{command[0]} is not installed")

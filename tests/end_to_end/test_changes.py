@@ -83,8 +83,8 @@ def test_a_kill_while_the_receiver_is_down_loses_no_alert(tiptoe, web):
 
 
 def test_a_refreshing_crawl_is_followed_served_and_published(tiptoe, web):
-    nats, monitor, port = free_port(), free_port(), free_port()
-    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", nats, "-m", monitor, "-sd", "nats", port=nats)
+    monitor, port = free_port(), free_port()
+    nats = tiptoe.start_nats("-m", monitor)
     web.pages = {"/": page("Home")}
     tiptoe.start(web.url(), "--refresh", "1s..2s", "--serve", port, "--publish", f"nats://127.0.0.1:{nats}")
     wait_for(lambda: web.hits and listens(port))

@@ -79,10 +79,8 @@ def test_a_node_that_is_cut_off_stops_and_comes_back(tiptoe, web):
 
 
 def test_tls_and_two_crawls_on_one_server(tiptoe, web):
-    port = free_port()
     make_certificate("localhost")
-    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", "--auth", "s3cret",
-                         "--tls", "--tlscert", "cert.pem", "--tlskey", "key.pem", port=port)
+    port = tiptoe.start_nats("--auth", "s3cret", "--tls", "--tlscert", "cert.pem", "--tlskey", "key.pem")
     web.pages = {"*": tree(5)}
     cluster = ["--cluster", f"tls://s3cret@localhost:{port}"]
     tiptoe.crawl(web.url(), *cluster, "--dir", "untrusting", code=1)
@@ -101,9 +99,7 @@ def test_a_server_that_is_absent_or_has_no_jetstream_is_named(tiptoe):
 
 
 def test_orders_recrawls_and_alerts_span_the_cluster(tiptoe, web):
-    port = free_port()
-    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", port=port)
-    cluster = ["--cluster", f"nats://127.0.0.1:{port}"]
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
     pathlib.Path("watch.ini").write_text(f"[channel hook]\nurl = {web.url('/hook', '127.0.0.1')}\nevery = 0\n"
                                          "[alert edits]\non = changed\nchannel = hook\n")
     web.pages = {"/hook": "", "*": tree(1)}
@@ -126,9 +122,7 @@ def test_orders_recrawls_and_alerts_span_the_cluster(tiptoe, web):
 
 
 def test_a_lone_folder_joins_and_a_lost_nodes_pages_are_fetched_again(tiptoe, web):
-    port = free_port()
-    tiptoe.start_program("nats-server", "-js", "-a", "127.0.0.1", "-p", port, "-sd", "nats", port=port)
-    cluster = ["--cluster", f"nats://127.0.0.1:{port}"]
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
     web.pages = {"*": tree(40)}
     tiptoe.crawl(web.url(), "--dir", "a", "--max-pages", 10)
     tiptoe.crawl(*cluster, "--dir", "a", "--node", "a", "--max-pages", "none")
