@@ -71,11 +71,6 @@ span wire_get_span(wire *in)
     return wire_get_raw(in, wire_get(in));
 }
 
-uint64_t wire_get_fixed(wire *in, size_t width)
-{
-    return wire_fixed_at(wire_get_raw(in, width), 0, width);
-}
-
 uint64_t wire_fixed_at(span bytes, size_t offset, size_t width)
 {
     bytes = span_first(span_after(bytes, offset), width);

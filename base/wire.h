@@ -22,7 +22,6 @@ uint64_t wire_get(wire *in);
 int64_t wire_get_int(wire *in);
 span wire_get_span(wire *in);
 span wire_get_raw(wire *in, size_t len);
-uint64_t wire_get_fixed(wire *in, size_t width);
 uint64_t wire_fixed_at(span bytes, size_t offset, size_t width);
 
 /* Whether there is more to read. */
