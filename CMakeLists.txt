@@ -15,6 +15,10 @@ option(TIPTOE_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
                     -fstack-protector-strong $<$<BOOL:${TIPTOE_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE TIPTOE_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
+if(CMAKE_BUILD_TYPE STREQUAL Release) # The hot loops call many short functions in other files.
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 
 find_package(PkgConfig REQUIRED)

@@ -3,12 +3,17 @@
 #include "crawler/loop.h"
 #include "crawler/reading.h"
 
+/* Requests that may start before the loop next looks at its sockets. When the core is the limit, those
+ * under way then go first, and few handshakes, with their large buffers, are open at once. */
+#define STARTS_A_ROUND 16
+
 struct worker {
     worker_config config;
     loop loop;
     uv_async_t doorbell;
     uv_timer_t timer, lease_timer;
     usec timer_at;
+    unsigned starts;
     fetcher *fetcher;
     reader *reader;
 };
@@ -47,9 +52,12 @@ static void on_timer(uv_timer_t *timer);
 static void start_jobs(worker *w)
 {
     usec now = now_of(w), ask_again = NEVER;
-    for (job *j; inbox_has_room(w->config.inbox) &&
-                 (j = scheduler_take(w->config.scheduler, w->config.number, now, &ask_again));)
+    for (job *j; w->starts < STARTS_A_ROUND && inbox_has_room(w->config.inbox) &&
+                 (j = scheduler_take(w->config.scheduler, w->config.number, now, &ask_again));) {
         start_job(w, j);
+        if (++w->starts == STARTS_A_ROUND)
+            worker_wake(w);
+    }
     if (ask_again >= w->timer_at)
         return;
     w->timer_at = ask_again;
@@ -81,6 +89,7 @@ static void on_doorbell(uv_async_t *doorbell)
     worker *w = doorbell->data;
     if (!uv_is_active((uv_handle_t *)&w->lease_timer))
         on_lease_over(&w->lease_timer);
+    w->starts = 0;
     start_jobs(w);
 }
 

@@ -164,7 +164,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     if (!s->body_bytes)
         curl_easy_getinfo(s->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared);
     if (declared > 0)
-        buf_room(&s->reply.body, MIN((size_t)declared, 128 * KIB));
+        buf_room(&s->reply.body, MIN((size_t)declared, 512 * KIB));
     s->body_bytes += piece.len;
     if (s->body_bytes > s->request.most_bytes ||
         (declared > (curl_off_t)s->request.most_bytes && !s->request.takes_part))

@@ -80,7 +80,8 @@ bool relation_is_page(span rel, span type)
 /* Link: <url>; rel="next"; title="a, b", <url>; ... */
 static void read_link_header(span value, link_sink *sink)
 {
-    while (span_cut(&value, '<'), value.len) {
+    while (span_has(value, '<')) {
+        span_cut(&value, '<');
         span target = span_cut(&value, '>');
         size_t len = 0;
         for (bool quoted = false; len < value.len && (quoted || value.ptr[len] != ','); len++)

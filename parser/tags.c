@@ -71,21 +71,20 @@ static const char *find_tag_end_slowly(const char *p, const char *end)
     return rest.ptr;
 }
 
-/* Only a quoted value can hide a ">". Nearly every one is written name="value", and an "=" that
- * follows a name's character, with no other "=" since the last value, can only be that. */
+static bool may_open_value(const char *quote)
+{
+    return quote && (quote[-1] == '=' || (unsigned char)quote[-1] <= ' ');
+}
+
+/* Only a quoted value can hide a ">", and its opening quote would be the last of its kind before it. So
+ * the attributes need reading only if such a quote follows an "=" or a space. */
 ALWAYS_INLINE const char *find_tag_end(matcher *match, const char *p, const char *end)
 {
-    for (;;) {
-        const char *stop = vector_find(match, p, end, '>', '=', 0);
-        if (stop == end || *stop == '>')
-            return stop;
-        if (stop == p || end - stop < 2 || (stop[1] != '"' && stop[1] != '\'') || stop[-1] == '/' ||
-            (unsigned char)stop[-1] <= ' ')
-            return find_tag_end_slowly(p, end);
-        p = vector_find(match, stop + 2, end, stop[1], stop[1], 0);
-        if (p == end || ++p == end || *p == '>')
-            return p;
-    }
+    const char *stop = p, *last_single = NULL;
+    while ((stop = vector_find(match, stop, end, '>', '\'', 0)) < end && *stop != '>')
+        last_single = stop++;
+    const char *last_double = stop[-1] == '"' ? stop - 1 : memrchr(p, '"', (size_t)(stop - p));
+    return may_open_value(last_single) || may_open_value(last_double) ? find_tag_end_slowly(p, end) : stop;
 }
 
 ALWAYS_INLINE const char *find_name_end(matcher *match, const char *p, const char *end)
@@ -119,13 +118,16 @@ ALWAYS_INLINE bool step_with(matcher *match, tag_scanner *s, tag *out)
 {
     const char *p = s->at, *end = s->end;
     const bool wants_ends = s->depth || s->every_end, wants_starts = s->depth || s->every_tag;
-    while (end - (p = vector_find(match, p, end, '<', '<', 0)) >= 3) {
-        bool closes = p[1] == '/';
-        const char *name = p + 1 + closes;
+    for (const char *next = vector_find(match, p, end, '<', '<', 0); end - next >= 3;) {
+        bool closes = next[1] == '/';
+        const char *name = next + 1 + closes;
         if (!is_letter(*name)) {
-            p = skip_non_tag(span_between(p + 1, end), in_foreign_content(s));
+            p = skip_non_tag(span_between(next + 1, end), in_foreign_content(s));
+            next = vector_find(match, p, end, '<', '<', 0);
             continue;
         }
+        /* This search need not wait for those within the tag, so the processor runs them side by side. */
+        next = vector_find(match, next + 1, end, '<', '<', 0);
         const char *name_end = find_name_end(match, name, end);
         p = name_end < end && *name_end == '>' ? name_end : find_tag_end(match, name_end, end);
         if (p == end)
@@ -137,7 +139,8 @@ ALWAYS_INLINE bool step_with(matcher *match, tag_scanner *s, tag *out)
             s->at = p + 1;
             return true;
         }
-        p++;
+        if (next < p)
+            next = vector_find(match, p, end, '<', '<', 0);
     }
     s->at = end;
     return false;
