@@ -98,11 +98,13 @@ void buf_add_collapsed(buf *b, span s)
 {
     s = span_trim(s);
     char *to = buf_room(b, s.len), *start = to;
+    bool was_blank = false;
     for (size_t i = 0; i < s.len; i++) {
-        if (!is_space(s.ptr[i]))
-            *to++ = s.ptr[i];
-        else if (!is_space(s.ptr[i + 1]))
-            *to++ = ' ';
+        /* Without a branch, since where a word ends cannot be predicted. */
+        bool is_blank = is_space(s.ptr[i]);
+        *to = is_blank ? ' ' : s.ptr[i];
+        to += !(is_blank & was_blank);
+        was_blank = is_blank;
     }
     b->len += (size_t)(to - start);
 }

@@ -32,12 +32,14 @@ size_t span_search(span s, const char *word)
 
 bool span_among(span s, const char *words)
 {
-    for (span rest = span_of(words); rest.len;) {
-        span word = span_cut(&rest, ' ');
+    if (!s.len)
+        return false;
+    const char initials[] = {s.ptr[0], is_letter(s.ptr[0]) ? s.ptr[0] ^ 0x20 : 0, 0};
+    for (const char *at = words; (at = strpbrk(at, initials)); at++) {
         size_t same = 0;
-        while (word.len == s.len && same < s.len && to_lower(s.ptr[same]) == to_lower(word.ptr[same]))
+        while (same < s.len && at[same] > ' ' && to_lower(at[same]) == to_lower(s.ptr[same]))
             same++;
-        if (same == word.len)
+        if (same == s.len && at[same] <= ' ' && (at == words || at[-1] == ' '))
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
 
 #define RUN_WORDS 3
 #define LEAST_WORDS 8
+#define EMPTY_BIN UINT64_MAX
 /* Texts that share 80% meet in some band 999 times in 1,000, and those that share 30% once in 100. */
 #define BAND_SIZE 6
 #define BANDS (SIGNATURE_SIZE / BAND_SIZE)
@@ -29,29 +30,39 @@ static span next_word(span *text)
     return word;
 }
 
+static uint64_t hash_in_lower_case(span word)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < word.len; i++)
+        hash = hash * 131 + (unsigned char)to_lower(word.ptr[i]);
+    return hash;
+}
+
+/* A short text leaves bins empty. Each borrows from a full one, in an order that all texts share. */
+static uint64_t value_of_bin(const uint64_t *least, uint64_t bin)
+{
+    uint64_t value = least[bin];
+    for (uint64_t attempt = 0; value == EMPTY_BIN; attempt++)
+        value = least[hash_of((span){(const char *)&attempt, sizeof attempt}, bin) % SIGNATURE_SIZE];
+    return value;
+}
+
+/* One hash deals the runs into bins, and each bin keeps its least. That estimates as well as a hash for
+ * each place of the signature would, at one step a word. */
 void signature_of(span text, signature *out)
 {
-    uint32_t least[SIGNATURE_SIZE], factors[SIGNATURE_SIZE];
-    for (uint32_t i = 0; i < SIGNATURE_SIZE; i++) {
-        least[i] = UINT32_MAX;
-        factors[i] = (uint32_t)hash_of(SPAN("factor"), i) | 1;
-    }
-    uint64_t run[RUN_WORDS] = {0};
+    uint64_t least[SIGNATURE_SIZE], run[RUN_WORDS] = {0};
+    memset(least, 0xff, sizeof least);
     size_t words = 0;
-    buf lower = {0};
-    for (span word; (word = next_word(&text)).len; lower.len = 0) {
-        buf_add_lower(&lower, word);
+    for (span word; (word = next_word(&text)).len; words++) {
         memmove(run, run + 1, sizeof run - sizeof *run);
-        run[RUN_WORDS - 1] = hash_of(buf_span(&lower), 0);
-        uint32_t hash = (uint32_t)hash_of((span){(const char *)run, sizeof run}, 0);
-        for (size_t i = 0; i < SIGNATURE_SIZE; i++)
-            least[i] = MIN(least[i], hash * factors[i]);
-        words++;
+        run[RUN_WORDS - 1] = hash_in_lower_case(word);
+        uint64_t hash = hash_of((span){(const char *)run, sizeof run}, 0), bin = hash % SIGNATURE_SIZE;
+        least[bin] = MIN(least[bin], hash / SIGNATURE_SIZE);
     }
-    buf_free(&lower);
     out->is_set = words >= LEAST_WORDS;
-    for (size_t i = 0; i < SIGNATURE_SIZE; i++)
-        out->least[i] = (uint16_t)least[i];
+    for (uint64_t bin = 0; out->is_set && bin < SIGNATURE_SIZE; bin++)
+        out->least[bin] = (uint16_t)value_of_bin(least, bin);
 }
 
 static uint64_t band_of(const signature *s, size_t band)

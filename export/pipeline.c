@@ -31,7 +31,7 @@ typedef struct {
     pthread_t thread;
     coder *coder;
     extractor *extractor;
-    buf batch, rows, joined, packed;
+    buf batch, decoded, rows, joined, packed;
     size_t row_count;
 } hand;
 
@@ -110,9 +110,12 @@ static bool prepare_row(hand *h, row *r, error *err)
     bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY);
     if (e->record.has_body && !has_body && parts)
         buf_add_text(&r->extraction.problem, "tiptoe compact has dropped its body");
-    if (has_body && !e->is_damaged)
+    if (has_body && !e->is_damaged) {
         e->is_damaged =
-            !body_unpack(h->coder, e->stored, codings, &e->record.sha256, e->record.size, &r->body);
+            !body_unpack(h->coder, e->stored, codings, &e->record.sha256, e->record.size, &h->decoded);
+        buf_set(&r->body, buf_span(&h->decoded)); /* The decoder leaves far more room than a row needs. */
+        buf_reset(&h->decoded);
+    }
     r->document = (document){
         .headers = e->record.response, .media_type = e->record.media_type, .body = buf_span(&r->body)};
     if (e->is_damaged || e->is_preview || !url_view(e->record.url, &r->document.url))
@@ -299,7 +302,8 @@ bool pipeline_run(export_plan *plan, source *from, buf *first, export_counts *co
             pthread_join(hands[i].thread, NULL);
         coder_free(hands[i].coder);
         extractor_free(hands[i].extractor);
-        buf *owned[] = {&hands[i].batch, &hands[i].rows, &hands[i].joined, &hands[i].packed};
+        buf *owned[] = {&hands[i].batch, &hands[i].decoded, &hands[i].rows, &hands[i].joined,
+                        &hands[i].packed};
         for (size_t j = 0; j < COUNT_OF(owned); j++)
             buf_free(owned[j]);
     }

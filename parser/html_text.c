@@ -86,18 +86,6 @@ static span base_reference(node *root)
     return SPAN("");
 }
 
-/* Gives the outline that it used. A page that is all menu is still better than nothing. */
-static outline write_main_text(const outline *whole, buf *out)
-{
-    outline main = *whole;
-    outline_find_main(&main);
-    write_text(&main, main.root, out);
-    if (out->len)
-        return main;
-    write_text(whole, whole->root, out);
-    return *whole;
-}
-
 void html_extract(const document *doc, unsigned wanted, extraction *out)
 {
     span body = doc->body;
@@ -107,15 +95,12 @@ void html_extract(const document *doc, unsigned wanted, extraction *out)
     whole.root = tree_parse(buf_span(&html), extractor_memory_budget(html.len));
     if (wanted & (WANT(PART_LINKS) | WANT(PART_MARKDOWN)))
         whole.base = html_base(doc, base_reference(whole.root), &base);
-    outline shown = whole;
-    if (wanted & (WANT_MAIN_CONTENT | WANT(PART_MAIN_TEXT))) {
-        outline main = write_main_text(&whole, &out->parts[PART_MAIN_TEXT]);
-        shown = wanted & WANT_MAIN_CONTENT ? main : whole;
-    }
+    outline main = wanted & (WANT_MAIN_CONTENT | WANT(PART_MAIN_TEXT)) ? outline_of_main(&whole) : whole;
+    outline shown = wanted & WANT_MAIN_CONTENT ? main : whole;
+    if (wanted & WANT(PART_MAIN_TEXT))
+        write_text(&main, main.root, &out->parts[PART_MAIN_TEXT]);
     if (wanted & WANT(PART_TEXT))
         write_text(&shown, shown.root, &out->parts[PART_TEXT]);
-    if (!(wanted & WANT(PART_MAIN_TEXT)))
-        out->parts[PART_MAIN_TEXT].len = 0;
     if (wanted & WANT(PART_MARKDOWN))
         write_markdown(&shown, &out->parts[PART_MARKDOWN]);
     if (wanted & WANT(PART_LINKS))

@@ -3,50 +3,56 @@
 
 #define MENU_LEAST_LINKS 3
 #define MENU_LINK_PERCENT 75
+#define FURNITURE_FLAG (1U << 30) /* Far above the parse flags that gumbo sets. */
 
 typedef struct {
     size_t text, linked_text, links;
+    int open_links;
 } measure;
 
-static measure measure_of(node *root)
+typedef struct {
+    node *element;
+    size_t text;
+} suspect;
+
+/* Running totals of a walk. An element's measure is what they grow by between entering and leaving it. */
+static void measure_step(measure *m, walk *w)
 {
-    measure m = {0};
-    int open_links = 0;
-    for (walk w = walk_from(root); walk_next(&w);) {
-        w.skip = !w.leaving && node_is_unseen(w.at);
-        if (node_tag(w.at) == GUMBO_TAG_A) {
-            open_links += w.leaving ? -1 : 1;
-            m.links += w.leaving;
-        }
-        size_t len = span_trim(node_text(w.at)).len;
-        m.text += len;
-        m.linked_text += open_links ? len : 0;
+    w->skip = !w->leaving && node_is_unseen(w->at);
+    if (node_tag(w->at) == GUMBO_TAG_A) {
+        m->open_links += w->leaving ? -1 : 1;
+        m->links += w->leaving;
     }
-    return m;
+    size_t len = w->at->type == GUMBO_NODE_WHITESPACE ? 0 : span_trim(node_text(w->at)).len;
+    m->text += len;
+    m->linked_text += m->open_links ? len : 0;
 }
 
-void outline_find_main(outline *o)
+static size_t text_under(node *root)
 {
-    node *main = NULL, *article = NULL;
+    measure m = {0};
+    for (walk w = walk_from(root); walk_next(&w);)
+        measure_step(&m, &w);
+    return m.text;
+}
+
+/* The element that the page itself marks as its content, or NULL. */
+static node *find_marked(node *root)
+{
+    node *article = NULL;
     size_t articles = 0;
-    for (walk w = walk_from(o->root); !main && walk_next(&w);) {
-        if (w.leaving || (w.skip = node_is_unseen(w.at) || node_attribute(w.at, "hidden").ptr))
+    for (walk w = walk_from(root); walk_next(&w);) {
+        if (w.leaving || !node_is_element(w.at) ||
+            (w.skip = node_is_unseen(w.at) || node_attribute(w.at, "hidden").ptr))
             continue;
         if (node_tag(w.at) == GUMBO_TAG_MAIN || span_is(node_attribute(w.at, "role"), "main"))
-            main = w.at;
+            return text_under(w.at) ? w.at : NULL;
         if (node_tag(w.at) == GUMBO_TAG_ARTICLE && !articles++)
             article = w.at;
     }
-    o->main_only = true;
-    o->total_text = measure_of(o->root).text;
-    node *marked = main ? main : articles == 1 ? article : NULL;
-    size_t text = marked ? measure_of(marked).text : 0;
     /* A lone <article> may be a teaser beside the real content. */
-    o->root_is_marked = text && (main || text * 4 >= o->total_text);
-    if (o->root_is_marked) {
-        o->root = marked;
-        o->total_text = text;
-    }
+    size_t text = articles == 1 ? text_under(article) : 0;
+    return text && text * 4 >= text_under(root) ? article : NULL;
 }
 
 static bool names_furniture(span names)
@@ -74,38 +80,86 @@ static bool is_within_article(node *n)
     return false;
 }
 
-static bool is_marked_furniture(const outline *o, node *n)
+static bool is_marked_furniture(node *n, bool in_marked)
 {
     GumboTag tag = node_tag(n);
     if (tag == GUMBO_TAG_HEADER)
-        return !o->root_is_marked && !is_within_article(n);
+        return !in_marked && !is_within_article(n);
     return tag == GUMBO_TAG_NAV || tag == GUMBO_TAG_FOOTER || tag == GUMBO_TAG_BUTTON ||
-           tag == GUMBO_TAG_SELECT || (tag == GUMBO_TAG_ASIDE && !o->root_is_marked) ||
+           tag == GUMBO_TAG_SELECT || (tag == GUMBO_TAG_ASIDE && !in_marked) ||
            span_among(node_attribute(n, "role"),
                       "navigation banner contentinfo complementary search dialog alertdialog");
 }
 
-/* Names and link counts are only hints, so they never remove the bulk of a page. */
-static bool looks_like_furniture(const outline *o, node *n)
+static bool looks_like_furniture(node *n, const measure *m, bool in_marked)
 {
     GumboTag tag = node_tag(n);
     bool is_box = tag == GUMBO_TAG_DIV || tag == GUMBO_TAG_UL || tag == GUMBO_TAG_TABLE;
-    span id = node_attribute(n, "id");
-    /* An id of several words is often made from a heading: "cookie-objects". */
-    bool named = (is_box || tag == GUMBO_TAG_A || tag == GUMBO_TAG_ASIDE || tag == GUMBO_TAG_FORM) &&
-                 (names_furniture(node_attribute(n, "class")) ||
-                  (!o->root_is_marked && (names_furniture(id) || span_is(id, "header"))));
-    if (!named && (!is_box || o->root_is_marked))
+    if (!is_box && tag != GUMBO_TAG_A && tag != GUMBO_TAG_ASIDE && tag != GUMBO_TAG_FORM)
         return false;
-    measure m = measure_of(n);
-    return m.text * 2 < o->total_text &&
-           (named || (m.links >= MENU_LEAST_LINKS && m.linked_text * 100 >= m.text * MENU_LINK_PERCENT));
+    if (names_furniture(node_attribute(n, "class")))
+        return true;
+    /* Within the content, an id is often made from a heading: "cookie-objects". */
+    span id = node_attribute(n, "id");
+    return !in_marked &&
+           (names_furniture(id) || span_is(id, "header") ||
+            (is_box && m->links >= MENU_LEAST_LINKS && m->linked_text * 100 >= m->text * MENU_LINK_PERCENT));
+}
+
+static void flag_as_furniture(node *n)
+{
+    ((GumboNode *)n)->parse_flags |= FURNITURE_FLAG;
+}
+
+static void flag_furniture(node *root, bool in_marked)
+{
+    measure total = {0};
+    buf entered = {0}, suspects = {0};
+    for (walk w = walk_from(root); walk_next(&w);) {
+        measure_step(&total, &w);
+        if (w.at == root || w.skip || !node_is_element(w.at))
+            continue;
+        if (!w.leaving) {
+            BUF_PUSH(&entered, total);
+            continue;
+        }
+        entered.len -= sizeof(measure);
+        const measure *before = BUF_ITEMS(entered, measure) + BUF_COUNT(entered, measure);
+        measure own = {total.text - before->text, total.linked_text - before->linked_text,
+                       total.links - before->links};
+        suspect found = {w.at, own.text};
+        if (is_marked_furniture(w.at, in_marked))
+            flag_as_furniture(w.at);
+        else if (looks_like_furniture(w.at, &own, in_marked))
+            BUF_PUSH(&suspects, found);
+    }
+    /* Names and link counts are only hints, so they never remove the bulk of a page. */
+    BUF_EACH (suspects, const suspect, s)
+        if (s->text * 2 < total.text)
+            flag_as_furniture(s->element);
+    buf_free(&entered);
+    buf_free(&suspects);
+}
+
+static bool has_text(const outline *o)
+{
+    for (walk w = walk_from(o->root); walk_next(&w);)
+        if (!w.leaving && !(w.skip = outline_omits(o, w.at)) && span_trim(node_text(w.at)).len)
+            return true;
+    return false;
+}
+
+outline outline_of_main(const outline *whole)
+{
+    outline main = *whole;
+    node *marked = find_marked(whole->root);
+    main.root = marked ? marked : whole->root;
+    main.main_only = true;
+    flag_furniture(main.root, marked);
+    return has_text(&main) ? main : *whole;
 }
 
 bool outline_omits(const outline *o, node *n)
 {
-    if (node_is_unseen(n))
-        return true;
-    return o->main_only && n != o->root && node_is_element(n) &&
-           (is_marked_furniture(o, n) || looks_like_furniture(o, n));
+    return node_is_unseen(n) || (o->main_only && (n->parse_flags & FURNITURE_FLAG));
 }

@@ -94,11 +94,13 @@ static void add_text(writer *w, span text)
             len++;
         if (len)
             settle(w);
+        char *to = buf_room(w->out, 2 * len);
         for (size_t i = 0; i < len; i++) {
             if (!is_alnum(text.ptr[i]) && needs_escape(w, span_first(text, len), i))
-                buf_add_char(w->out, '\\');
-            buf_add_char(w->out, text.ptr[i]);
+                *to++ = '\\';
+            *to++ = text.ptr[i];
         }
+        w->out->len = (size_t)(to - w->out->ptr);
         w->space |= len < text.len;
         text = span_after(text, len + 1);
     }

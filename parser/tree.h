@@ -43,12 +43,10 @@ typedef struct {
     url base;
     const charset *encoding;
     bool main_only;
-    size_t total_text; /* Under the root, if main_only. */
-    bool root_is_marked;
 } outline;
 
-/* Narrows the outline to the page's main content. */
-void outline_find_main(outline *o);
+/* The page's main content; or, of a page that is all menu, the whole, which is better than nothing. */
+outline outline_of_main(const outline *whole);
 /* Whether a node is to be left out: it is unseen or, with main_only, a menu, a footer or a banner. */
 bool outline_omits(const outline *o, node *n);
 bool outline_resolve(const outline *o, span reference, buf *out);
