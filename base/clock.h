@@ -21,6 +21,13 @@ usec clock_process_cpu(void);
 uint64_t clock_boot_id(void);
 int clock_year(usec wall);
 
+typedef struct {
+    uint64_t boot_id;
+    usec steady, wall;
+} moment;
+
+moment moment_now(void);
+
 /* Text by value, so that a call can stand in an argument list. */
 typedef struct {
     char text[40];

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/charset.h"
+#include "base/wire.h"
 
 static void *allocate(size_t size)
 {
@@ -99,6 +100,15 @@ void json_write_ascii(const json_t *value, buf *out)
                        JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII);
     BUF_EACH (text, const char, c)
         buf_add(out, *c == 0x7f ? SPAN("\\u007F") : (span){c, 1});
+    buf_free(&text);
+}
+
+void json_write_with_bytes(const json_t *value, span bytes, buf *out)
+{
+    buf text = {0};
+    json_write(value, &text);
+    wire_put_span(out, buf_span(&text));
+    buf_add(out, bytes);
     buf_free(&text);
 }
 

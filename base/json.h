@@ -30,4 +30,6 @@ double json_get_real(const json_t *object, const char *name);
 
 void json_write(const json_t *value, buf *out);       /* On one line, with no newline. */
 void json_write_ascii(const json_t *value, buf *out); /* The same, and safe for a terminal. */
-json_t *json_read(span text);                         /* NULL if it is not JSON. */
+/* A message between processes: the value behind its length, and then the bytes. */
+void json_write_with_bytes(const json_t *value, span bytes, buf *out);
+json_t *json_read(span text); /* NULL if it is not JSON. */

@@ -2,22 +2,18 @@
 #include "cli/crawl.h"
 #include "cli/target.h"
 #include "monitor/print.h"
-#include "settings/values.h"
 
 static int run(invocation *call)
 {
     error err;
     if (!check_given_settings(call, &err))
         return fail_usage(call, &err);
-    json_t *storable = settings_to_store(call->settings);
-    json_decref(call->settings);
-    call->settings = storable;
     json_t *totals = target_add_seeds(call, &err);
     if (!totals)
         return fail_work(&err);
     if (json_object_get(totals, "added"))
-        say("%s seeds added, %s known already, %s skipped%s",
-            format_count(json_get_int(totals, "added")).text,
+        say("%s added, %s known already, %s skipped%s",
+            format_amount(json_get_int(totals, "added"), "seed").text,
             format_count(json_get_int(totals, "known")).text,
             format_count(json_get_int(totals, "skipped")).text,
             json_get_int(totals, "skipped") ? " (tiptoe explain URL says why)" : "");

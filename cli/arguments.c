@@ -49,6 +49,8 @@ static const char *command_that_takes(span name)
 static bool fail_unknown(const char *word, const buf *choices, error *err)
 {
     span rest = span_of(word + strspn(word, "-")), name = span_cut(&rest, '=');
+    if (span_is(span_of(word), "-o"))
+        return fail_unknown("--output", choices, err);
     const char *nearest = NULL, *other = command_that_takes(name);
     BUF_EACH (*choices, const choice, c)
         option_offer_nearest(name, c->name, &nearest);
@@ -124,6 +126,9 @@ static bool read_config(invocation *call, error *err)
     bool ok = settings_file_read(json_get_text(call->given, "config"), settings_in_file,
                                  (option_table){BUF_ITEMS(rows, option), BUF_COUNT(rows, option)},
                                  ALERT_SECTIONS, own, err);
+    const option_table *typed = call->command->is_order ? call->command->tables[0] : NULL;
+    for (size_t i = 0; typed && i < typed->count; i++)
+        json_object_del(own, typed->rows[i].name);
     json_object_update_missing(call->given, own);
     json_t *merged = settings_merge(settings_in_file, call->settings);
     json_decref(call->settings);
@@ -141,7 +146,11 @@ static bool check_counts(const invocation *call, error *err)
         return FAIL(err, "something is missing: tiptoe %s %s", c->name, c->arguments);
     if (call->count > c->most)
         return FAIL(err, "'%s' is one word too many%s", call->arguments[c->most],
-                    c->most ? "" : ": a crawl's folder is named with --dir");
+                    c->most ? ""
+                    : span_is_digits(span_after_last(span_of(call->arguments[0]), ':')) &&
+                            strcmp(c->name, "serve") == 0
+                        ? ": a port is given with --listen"
+                        : ": a crawl's folder is named with --dir");
     return json_array_size(call->common.folders) <= 1 || c->takes_many_folders ||
            FAIL(err, "this command takes only one --dir");
 }

@@ -1,9 +1,13 @@
 #include "base/log.h"
 #include "cli/target.h"
+#include "export/output.h"
+
+#include <unistd.h>
 
 #define USUAL_LIMIT 50
+#define EVENTS_AT_ONCE 10000
 
-static int print_events(const json_t *events, bool as_json)
+static bool write_events(const json_t *events, bool as_json, output *out, error *err)
 {
     buf text = {0};
     size_t i;
@@ -18,7 +22,29 @@ static int print_events(const json_t *events, bool as_json)
                           json_get_int(event, "cursor"));
         }
     }
-    return print_and_free(&text);
+    bool ok = output_write(out, buf_span(&text), err) && output_flush(out, err);
+    buf_free(&text);
+    return ok;
+}
+
+/* Leaves in *left how many more would have been listed. */
+static int list_events(const invocation *call, json_t *filters, bool as_json, int64_t *left)
+{
+    error err;
+    output out = {.fd = STDOUT_FILENO, .is_direct = true};
+    bool ok = true;
+    for (json_int_t until = 0, count = EVENTS_AT_ONCE; ok && *left && count == EVENTS_AT_ONCE;
+         *left -= count) {
+        json_t *question = json_pack("{sssOsIsI}", "ask", "changes", "filters", filters, "until", until,
+                                     "limit", (json_int_t)MIN(*left, EVENTS_AT_ONCE));
+        json_t *answer = target_ask(call, question, NULL, &err), *events = json_object_get(answer, "events");
+        ok = answer && write_events(events, as_json, &out, &err);
+        count = (json_int_t)json_array_size(events);
+        until = json_get_int(json_array_get(events, (size_t)count - 1), "cursor");
+        json_decref(answer);
+    }
+    buf_free(&out.pending);
+    return ok || out.reader_is_gone ? EXIT_SUCCESS : fail_work(&err);
 }
 
 static int run(invocation *call)
@@ -27,21 +53,13 @@ static int run(invocation *call)
     bool as_json = false;
     json_t *filters = options_pick(FILTER_TABLE, call->given);
     query *q = read_own_options(call, &as_json, &err) ? query_new(filters, &err) : NULL;
-    json_int_t limit = q && json_object_get(filters, "limit") ? q->limit : USUAL_LIMIT;
-    json_t *question = json_pack("{sssosI}", "ask", "changes", "filters", filters, "limit", limit);
-    if (!q) {
-        json_decref(question);
-        return fail_usage(call, &err);
-    }
-    query_free(q);
-    json_t *answer = target_ask(call, question, NULL, &err);
-    if (!answer)
-        return fail_work(&err);
-    const json_t *events = json_object_get(answer, "events");
-    int code = print_events(events, as_json);
-    if (json_array_size(events) == USUAL_LIMIT && !json_object_get(call->given, "limit"))
+    bool has_limit = json_object_get(filters, "limit");
+    int64_t left = q && has_limit ? q->limit : USUAL_LIMIT;
+    int code = q ? list_events(call, filters, as_json, &left) : fail_usage(call, &err);
+    if (!left && !has_limit)
         say("these are the newest %d. See --limit", USUAL_LIMIT);
-    json_decref(answer);
+    query_free(q);
+    json_decref(filters);
     return code;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/target.h"
 #include "crawler/steering.h"
+#include "monitor/print.h"
 
 typedef struct {
     const json_t *patterns;
@@ -28,6 +29,9 @@ static int give(const invocation *call, json_t *order, const char *done)
     say("%s", json_object_get(totals, "stopped") && !json_get_int(totals, "stopped")
                   ? "the crawl is not running"
                   : done);
+    if (json_get_int(totals, "unmet_hosts"))
+        say("the crawl has not met %s that you named, so check the spelling",
+            format_amount(json_get_int(totals, "unmet_hosts"), "host").text);
     json_decref(totals);
     return EXIT_SUCCESS;
 }
@@ -125,6 +129,7 @@ const command BLOCK_COMMAND = {
     STORED,
     "tiptoe block example.com\ntiptoe block '*.example.com'\ntiptoe block --match '/search\\?'",
     {&PATTERN_TABLE},
+    .is_order = true,
     .takes_cluster = true,
     .run = steer};
 const command UNBLOCK_COMMAND = {"unblock",
@@ -135,6 +140,7 @@ const command UNBLOCK_COMMAND = {"unblock",
                                  STORED " tiptoe config lists the blocks.",
                                  "tiptoe unblock example.com\ntiptoe unblock --match '/search\\?'",
                                  {&PATTERN_TABLE},
+                                 .is_order = true,
                                  .takes_cluster = true,
                                  .run = steer};
 const command SET_COMMAND = {
@@ -146,6 +152,7 @@ const command SET_COMMAND = {
     STORED " The value \"default\" takes a setting away.",
     "tiptoe set delay 5\ntiptoe set delay 30 --host example.com\ntiptoe set max-pages 100000 bandwidth 2M",
     {&HOST_TABLE},
+    .is_order = true,
     .takes_cluster = true,
     .more_help = list_live_settings,
     .run = set};

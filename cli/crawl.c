@@ -1,11 +1,10 @@
 #include "cli/crawl.h"
 
 #include "base/log.h"
-#include "crawler/crawl.h"
+#include "cli/ending.h"
 #include "crawler/signals.h"
 #include "dashboard/dashboard.h"
 #include "monitor/answer.h"
-#include "monitor/print.h"
 #include "notify/rules.h"
 #include "settings/values.h"
 
@@ -38,47 +37,6 @@ bool check_given_settings(const invocation *call, error *err)
     json_decref(values);
     settings_free(checked);
     return checked;
-}
-
-static void print_ending(const invocation *call, const run_result *result, const json_t *summary, buf *out)
-{
-    static const char *const reasons[] = {[ENDED_FINISHED] = "Finished",
-                                          [ENDED_AT_PAGES] = "Stopped at --max-pages",
-                                          [ENDED_AT_TIME] = "Stopped at --max-time",
-                                          [ENDED_BY_ORDER] = "Stopped by tiptoe stop",
-                                          [ENDED_BY_SIGNAL] = "Stopped by a signal"};
-    long long queued = json_get_int(summary, "queued"), pages = json_get_int(summary, "pages");
-    terminal_line(out,
-                  "%s after %s and %s requests. The crawl holds %s pages (%s duplicates); %s URLs failed and "
-                  "%s are queued.",
-                  reasons[result->ending], format_duration(result->took).text,
-                  format_count(result->requests).text, format_count(pages).text,
-                  format_count(json_get_int(summary, "duplicates")).text,
-                  format_count(json_get_int(summary, "failed")).text, format_count(queued).text);
-    print_leftovers(summary, out);
-    print_seeds(json_object_get(summary, "seeds"), out);
-    if (json_object_get(summary, "script_only"))
-        terminal_line(
-            out,
-            "%s has scripts and no links, so the site probably needs JavaScript, which tiptoe does not run. "
-            "Give its sitemap, or a list of its pages, as seeds.",
-            json_get_text(summary, "script_only"));
-    bool is_default = strcmp(call->folder, "./tiptoe-crawl") == 0;
-    const char *flag = is_default ? "" : " --dir ", *folder = is_default ? "" : call->folder;
-    if (result->ending != ENDED_FINISHED)
-        terminal_line(out, "To carry on: tiptoe crawl%s%s%s", flag, folder,
-                      result->ending == ENDED_AT_PAGES ? " --max-pages none" : "");
-    else if (!result->requests && pages && !queued)
-        terminal_line(out, "There was nothing left to do. To visit the pages again: tiptoe recrawl%s%s", flag,
-                      folder);
-    else if (json_get_int(summary, "failed") || queued)
-        terminal_line(out, "To try those again: tiptoe retry%s%s, and then tiptoe crawl%s%s", flag, folder,
-                      flag, folder);
-    if (pages)
-        terminal_line(out, "For the pages: tiptoe export%s%s > pages.jsonl", flag, folder);
-    else if (result->ending == ENDED_FINISHED)
-        terminal_line(out, "The crawl holds no page. tiptoe explain URL%s%s tells what became of a URL.",
-                      flag, folder);
 }
 
 static int conclude(const invocation *call, store *s, const run_result *result)

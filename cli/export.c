@@ -12,24 +12,50 @@ static void list_fields(buf *out)
         help_row(out, FIELDS[i].name, FIELDS[i].help);
 }
 
-static int tell(const query *q, const export_counts *counts)
+static size_t count_nodes_with_pages(const json_t *nodes)
 {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        count += json_get_int(json_array_get(nodes, i), "stored") > 0;
+    return count;
+}
+
+static void tell_what_is_lacking(const invocation *call, const export_plan *plan)
+{
+    json_t *totals = call->common.nats.urls ? NULL : target_folder_totals(call);
+    size_t nodes = count_nodes_with_pages(json_object_get(totals, "nodes")) +
+                   count_nodes_with_pages(json_object_get(totals, "absent_nodes"));
+    if (nodes > json_array_size(call->common.folders))
+        say("this is only a part of a cluster's crawl, whose pages lie on %zu nodes. For all of it, give "
+            "each "
+            "node's folder as a --dir, or --cluster while they run",
+            nodes);
+    if (plan->format == &WACZ_FORMAT && json_is_false(json_object_get(totals, "assets")))
+        say("the crawl had no --assets, so its pages replay without their images, styles and scripts");
+    json_decref(totals);
+}
+
+static int tell(const invocation *call, const export_plan *plan, const export_counts *counts)
+{
+    const query *q = plan->query;
+    if (counts->rows && q->output && strcmp(q->output, "-") != 0)
+        say("wrote %s to %s", format_amount(counts->rows, "URL").text, q->output);
+    tell_what_is_lacking(call, plan);
     if (q->purpose)
-        say("%s pages were left out, because their publishers object to that use",
-            format_count(counts->objecting).text);
+        say("left out %s whose publishers object to that use", format_amount(counts->objecting, "page").text);
     if (q->near_duplicates)
-        say("%s near duplicates were %s", format_count(counts->near_duplicates).text,
-            q->near_duplicates == NEAR_DROP ? "left out" : "marked");
+        say("%s %s", q->near_duplicates == NEAR_DROP ? "left out" : "marked",
+            format_amount(counts->near_duplicates, "near duplicate").text);
     if (counts->without_text)
-        say("%s pages have no text; their field text_error says why",
-            format_count(counts->without_text).text);
+        say("%s gave no text; the field text_error says why",
+            format_amount(counts->without_text, "page").text);
     if (!counts->rows && !counts->objecting && !q->is_feed)
         say("there was nothing to export%s", json_object_size(q->given)
                                                  ? " under those options"
                                                  : ". tiptoe status shows what the crawl holds");
     if (counts->damaged)
-        say("%s damaged pages were left out. tiptoe verify --repair has them fetched again",
-            format_count(counts->damaged).text);
+        say("left out %s. tiptoe verify --repair has them fetched again",
+            format_amount(counts->damaged, "damaged page").text);
     return counts->damaged ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -49,7 +75,7 @@ static int export_with(const invocation *call, export_plan *plan)
     from->close(from);
     return !ok                                ? fail_work(&err)
            : plan->context.out.reader_is_gone ? EXIT_SUCCESS
-                                              : tell(plan->query, &counts);
+                                              : tell(call, plan, &counts);
 }
 
 static int run(invocation *call)

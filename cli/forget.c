@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "cli/remote.h"
+#include "crawler/remote.h"
 
 static int run(invocation *call)
 {

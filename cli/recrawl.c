@@ -7,12 +7,21 @@
 static int tell_running_crawl(const invocation *call, json_t *order)
 {
     error err;
-    json_t *totals = target_order(call, order, &err);
+    json_t *totals = target_configure(call, &err) ? target_order(call, json_incref(order), &err) : NULL;
+    json_decref(order);
     if (!totals)
         return fail_work(&err);
     say("the running crawl will visit the URLs again");
     json_decref(totals);
     return EXIT_SUCCESS;
+}
+
+static bool folder_is_node(const invocation *call)
+{
+    json_t *totals = target_folder_totals(call);
+    bool is_node = json_object_get(totals, "node");
+    json_decref(totals);
+    return is_node;
 }
 
 static int run(invocation *call)
@@ -21,12 +30,14 @@ static int run(invocation *call)
     json_t *filters = options_pick(FILTER_TABLE, call->given);
     query *checked = query_new(filters, &err);
     json_t *order = json_pack("{ssso}", "do", "recrawl", "filters", filters);
-    if (!checked) {
+    bool ok = checked && check_given_settings(call, &err);
+    query_free(checked);
+    if (!ok) {
         json_decref(order);
         return fail_usage(call, &err);
     }
-    query_free(checked);
-    bool is_client = call->common.nats.urls && !store_exists(call->folder);
+    /* A folder that only happens to be here must not join the cluster. */
+    bool is_client = call->common.nats.urls && !folder_is_node(call);
     return is_client || store_is_busy(call->folder) ? tell_running_crawl(call, order)
                                                     : run_crawler(call, order);
 }

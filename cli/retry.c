@@ -58,5 +58,6 @@ const command RETRY_COMMAND = {
     "still holds.",
     "tiptoe retry\ntiptoe retry --host example.com --reason timeout\ntiptoe retry --reason 403",
     {&OWN},
+    .is_order = true,
     .takes_cluster = true,
     .run = run};

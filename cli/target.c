@@ -1,7 +1,7 @@
 #include "cli/target.h"
 
-#include "cli/remote.h"
 #include "crawler/control.h"
+#include "crawler/remote.h"
 #include "crawler/seeds.h"
 #include "monitor/answer.h"
 #include "settings/values.h"
@@ -17,6 +17,13 @@ json_t *target_ask(const invocation *call, json_t *question, buf *body, error *e
     store_close(s);
     json_decref(question);
     return answer;
+}
+
+json_t *target_folder_totals(const invocation *call)
+{
+    invocation here = *call;
+    here.common.nats.urls = NULL;
+    return target_ask(&here, json_pack("{ss}", "ask", "totals"), NULL, &(error){""});
 }
 
 static json_t *totals_if(bool ok, json_t *totals)
@@ -35,19 +42,35 @@ json_t *target_order(const invocation *call, json_t *order, error *err)
         ok = r && remote_order(r, order, err);
         remote_close(r);
     } else {
-        control *c = control_open(call->folder, false);
+        control *c = control_open(call->folder, CONTROL_EXISTING);
         ok = control_finish(c, control_send(c, order, SPAN(""), totals, err), err);
     }
     json_decref(order);
     return totals_if(ok, totals);
 }
 
+/* NULL if there is nothing to pass on. */
+static json_t *order_to_configure(const invocation *call)
+{
+    json_t *values = (call->common.nats.urls ? settings_to_share : settings_to_store)(call->settings);
+    json_t *order =
+        json_object_size(values) ? json_pack("{sssO}", "do", "configure", "settings", values) : NULL;
+    json_decref(values);
+    return order;
+}
+
+bool target_configure(const invocation *call, error *err)
+{
+    json_t *order = order_to_configure(call), *totals = order ? target_order(call, order, err) : NULL;
+    json_decref(totals);
+    return !order || totals;
+}
+
 static bool add_to_cluster(const invocation *call, seed_pile *pile, error *err)
 {
-    json_t *shared = settings_without(call->settings, SETTING_LOCAL),
-           *set = json_pack("{ssso}", "do", "configure", "settings", shared);
+    json_t *set = order_to_configure(call);
     remote *r = remote_open(&call->common.nats, true, err);
-    bool ok = r && (!json_object_size(shared) || remote_order(r, set, err)) && remote_add(r, pile, err);
+    bool ok = r && (!set || remote_order(r, set, err)) && remote_add(r, pile, err);
     remote_close(r);
     json_decref(set);
     return ok;
@@ -55,11 +78,10 @@ static bool add_to_cluster(const invocation *call, seed_pile *pile, error *err)
 
 static bool add_to_folder(const invocation *call, seed_pile *pile, json_t *totals, error *err)
 {
-    json_t *set = json_pack("{sssO}", "do", "configure", "settings", call->settings),
-           *add = json_pack("{ss}", "do", "add");
-    control *c = control_open(call->folder, true);
+    json_t *set = order_to_configure(call), *add = json_pack("{ss}", "do", "add");
+    control *c = control_open(call->folder, CONTROL_CREATE);
     buf batch = {0};
-    bool ok = !json_object_size(call->settings) || control_send(c, set, SPAN(""), totals, err);
+    bool ok = !set || control_send(c, set, SPAN(""), totals, err);
     while (ok && (ok = seed_pile_next(pile, &batch, err)) && batch.len)
         ok = control_send(c, add, buf_span(&batch), totals, err);
     ok = control_finish(c, ok, err);

@@ -1,5 +1,6 @@
 #include "cluster/carrier.h"
 
+#include "base/coding.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "cluster/link.h"
@@ -11,6 +12,7 @@
 #define PATIENCE (5 * SECOND)
 #define BYTES_A_SENDING (4 * MIB)
 #define MOST_DELIVERED_BYTES (8 * MIB)
+#define MOST_RECORD_BYTES (8 * MIB) /* Of one message, unpacked. */
 #define READ_AT_ONCE 32
 /* A message costs NATS far more than a record does. So the more slots one sending has touched, the
  * longer the next one gathers. */
@@ -54,7 +56,7 @@ void delivery_free(delivery *d)
 static void add_message(caller *c, coder *packer, unsigned slot, span records, buf *messages, buf *slots)
 {
     stream_message message = {nats_subject(caller_connection(c), JOURNAL_STREAM, slot)};
-    journal_pack(packer, records, &message.data);
+    coder_zstd(packer, records, &message.data);
     BUF_PUSH(messages, message);
     BUF_PUSH(slots, slot);
 }
@@ -94,10 +96,10 @@ static bool append_parts(caller *c, coder *packer, buf *parts, uint64_t *last_se
     return ok;
 }
 
-bool journal_append(caller *c, buf *parts, uint64_t *last_sequence, error *err)
+bool journal_append(caller *c, buf *parts, error *err)
 {
     coder *packer = coder_new();
-    bool ok = append_parts(c, packer, parts, last_sequence, &(size_t){0}, err);
+    bool ok = append_parts(c, packer, parts, &(uint64_t){0}, &(size_t){0}, err);
     coder_free(packer);
     return ok;
 }
@@ -183,7 +185,8 @@ static void take_message(carrier *c, unsigned slot, const stream_message *messag
     delivery *d = mem_zeroed(sizeof *d);
     *d = (delivery){.slot = slot, .sequence = message->sequence, .grant = p->grant};
     if (message->sequence) {
-        if (!journal_unpack(c->coder, buf_span(&message->data), &d->records)) {
+        if (coder_decode(c->coder, SPAN("zstd"), buf_span(&message->data), MOST_RECORD_BYTES, &d->records) !=
+            DECODED) {
             say("message %llu of the journal is not from tiptoe, and is passed over",
                 (unsigned long long)message->sequence);
             d->records.len = 0;
@@ -271,6 +274,10 @@ static bool check_history(carrier *c, error *err)
     c->witness = 0;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->parts[slot].cursor = c->parts[slot].rung = 0;
+    c->parts[COMMON_SLOT].reached = 0;
+    delivery *rewind = mem_zeroed(sizeof *rewind);
+    rewind->is_rewind = true;
+    deliver(c, rewind);
     return true;
 }
 
@@ -331,8 +338,7 @@ static void *run(void *context)
         bool is_done = true, ok = carry_once(c, &is_done, &err);
         usec now = clock_steady();
         c->failing_since = ok ? 0 : c->failing_since ? c->failing_since : now;
-        if (!ok && !c->has_complained &&
-            (now > c->failing_since + COMPLAIN_AFTER || strstr(err.text, "is full"))) {
+        if (!ok && !c->has_complained && now > c->failing_since + COMPLAIN_AFTER) {
             say("the journal cannot be used: %s. Nothing is lost, and this node keeps trying", err.text);
             c->has_complained = true;
         }

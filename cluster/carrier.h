@@ -13,6 +13,7 @@ typedef struct delivery {
     uint64_t sequence; /* 0: all of the slot has now been delivered, as asked for under `grant`. */
     uint64_t grant;
     buf records;
+    bool is_rewind; /* The journal has gone back, and every part comes again from its start. */
 } delivery;
 
 typedef struct {
@@ -47,4 +48,4 @@ void delivery_free(delivery *d);
 
 /* For a client: appends records to parts of the journal, and rings for them. `parts` has one buf for each,
  * and is emptied. */
-bool journal_append(caller *c, buf *parts, uint64_t *last_sequence, error *err);
+bool journal_append(caller *c, buf *parts, error *err);

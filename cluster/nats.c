@@ -109,9 +109,22 @@ static const char *advice_on(natsStatus status)
     }
 }
 
+/* The list is parted at commas and spaces, so a password with one would be shown as a server's name. */
+static bool check_passwords(const char *urls, error *err)
+{
+    span rest = span_of(urls);
+    span_word(&rest);
+    for (span one; (one = span_word(&rest)).len;)
+        if (span_has(one, '@') && span_search(one, "://") == one.len)
+            return FAIL(err,
+                        "a password or a token for NATS cannot hold a comma or a space, and each URL that "
+                        "has one must begin with nats:// or tls://");
+    return true;
+}
+
 nats *nats_connect(const nats_address *address, error *err)
 {
-    if (!check_name(address->name, err))
+    if (!check_name(address->name, err) || !check_passwords(address->urls, err))
         return NULL;
     nats *n = mem_zeroed(sizeof *n);
     span_store(span_of(address->name), n->name, sizeof n->name);

@@ -31,6 +31,12 @@ typedef struct {
     usec last_heard; /* On the NATS server's wall clock. */
 } member;
 
+/* For a client, which has only the wall clock to go by. Nodes decide by the stream's order. */
+static inline bool member_is_alive(const member *m, usec wall)
+{
+    return m->is_present && wall < m->last_heard + 2 * m->lease;
+}
+
 typedef struct {
     uint64_t id, last_sequence;
 } eviction;

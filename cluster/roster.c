@@ -6,7 +6,6 @@
 
 #define READ_AT_ONCE 64
 #define KEPT_BEFORE_CHECKPOINT 256
-#define MOST_RECORD_BYTES (8 * MIB)
 
 static nats_name subject_of(caller *c, const char *kind)
 {
@@ -102,15 +101,4 @@ bool roster_checkpoint(caller *c, span checkpoint, uint64_t as_of, error *err)
                            as_of - MIN(as_of, KEPT_BEFORE_CHECKPOINT), err);
     buf_free(&message.data);
     return ok;
-}
-
-void journal_pack(coder *c, span records, buf *message)
-{
-    message->len = 0;
-    coder_zstd(c, records, message);
-}
-
-bool journal_unpack(coder *c, span message, buf *records)
-{
-    return coder_decode(c, SPAN("zstd"), message, MOST_RECORD_BYTES, records) == DECODED;
 }

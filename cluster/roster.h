@@ -1,7 +1,6 @@
 /* cluster/roster.h: reads the control stream: from its last checkpoint, and then message by message. */
 #pragma once
 
-#include "base/coding.h"
 #include "cluster/nats.h"
 #include "cluster/ownership.h"
 
@@ -24,7 +23,3 @@ bool roster_load(caller *c, ownership *out, error *err);
 bool roster_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err);
 /* Also drops the messages that are well before it. */
 bool roster_checkpoint(caller *c, span checkpoint, uint64_t as_of, error *err);
-
-/* A journal message is compressed records. */
-void journal_pack(coder *c, span records, buf *message);
-bool journal_unpack(coder *c, span message, buf *records);

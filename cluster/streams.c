@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define OPENING_PATIENCE (20 * SECOND) /* Servers that have just started must first elect a leader. */
+#define COPIES 3
 #define PEERS_PATIENCE (8 * SECOND)
 
 enum {
@@ -114,11 +115,29 @@ static long long create_stream(caller *c, const char *kind, int replicas, error 
     return call_api(c, "CREATE", kind, config, NULL, err);
 }
 
+/* A stream that was made while a server was down has too few copies. Where the servers are still too few,
+ * NATS refuses this, and nothing changes. */
+static void add_copies(caller *c, const char *kind)
+{
+    error ignored;
+    json_t *reply;
+    if (!call_api(c, "INFO", kind, NULL, &reply, &ignored) &&
+        json_object_get(json_object_get(reply, "cluster"), "name")) {
+        json_t *config = json_incref(json_object_get(reply, "config"));
+        json_put_int(config, "num_replicas", COPIES);
+        if (!call_api(c, "UPDATE", kind, config, NULL, &ignored))
+            say("the %s stream now has %d copies", kind, COPIES);
+    }
+    json_decref(reply);
+}
+
 bool stream_open(caller *c, const char *kind, bool creates, stream_info *info, error *err)
 {
     usec start = clock_steady();
-    for (int replicas = 3, unserved = 0;; usleep(100000)) {
+    for (int replicas = COPIES, unserved = 0;; usleep(100000)) {
         long long code = read_info(c, kind, info, err);
+        if (!code && creates && info->replicas < COPIES)
+            add_copies(c, kind);
         if (code == CODE_NO_STREAM && creates) {
             code = create_stream(c, kind, replicas, err);
             bool lacks_peers = code == CODE_NO_PEERS || code == CODE_INSUFFICIENT;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "frontier/shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,7 @@ struct control_server {
 
 struct control {
     const char *folder;
-    bool creates;
+    control_mode mode;
     store *store; /* Both are NULL while a running crawl takes the orders. */
     frontier *frontier;
 };
@@ -111,10 +112,10 @@ void control_close(control_server *server)
     free_server(server);
 }
 
-control *control_open(const char *folder, bool creates)
+control *control_open(const char *folder, control_mode mode)
 {
     control *c = mem_zeroed(sizeof *c);
-    *c = (control){.folder = folder, .creates = creates};
+    *c = (control){.folder = folder, .mode = mode};
     return c;
 }
 
@@ -122,9 +123,7 @@ control *control_open(const char *folder, bool creates)
 static json_t *ask_running_crawl(const char *folder_name, const order_call *call)
 {
     buf message = {0}, text = {0};
-    json_write(call->order, &text);
-    wire_put_span(&message, buf_span(&text));
-    buf_add(&message, call->seeds);
+    json_write_with_bytes(call->order, call->seeds, &message);
     int folder = open(folder_name, O_PATH | O_CLOEXEC), fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = address_in(folder);
     bool ok = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
@@ -146,7 +145,9 @@ static bool deliver(void *context, order_call *call, error *err)
     control *c = context;
     for (usec deadline = clock_steady() + BUSY_PATIENCE; !c->frontier; usleep(50000)) {
         if (!store_is_busy(c->folder)) {
-            c->store = store_open(c->folder, c->creates ? STORE_CREATE : STORE_WRITE, err);
+            if (c->mode == CONTROL_RUNNING)
+                return FAIL(err, "the crawl has just stopped. Try again");
+            c->store = store_open(c->folder, c->mode == CONTROL_CREATE ? STORE_CREATE : STORE_WRITE, err);
             if (c->store)
                 c->frontier = frontier_open(c->store, NULL, moment_now(), err);
             if (c->frontier)
@@ -162,6 +163,14 @@ static bool deliver(void *context, order_call *call, error *err)
             return FAIL(err, "another tiptoe is busy writing to %s, and takes no orders yet. Try again later",
                         c->folder);
     }
+    /* It would wait in the outbox, while the user takes it for done. */
+    if (frontier_membership(c->frontier)->cluster_id &&
+        !span_among(json_span(json_object_get(call->order, "do")), "add stop"))
+        return FAIL(
+            err,
+            "%s is a node of a cluster and is not running, so the other nodes would not hear of this. "
+            "Give --cluster",
+            c->folder);
     orders_apply(c->frontier, call);
     return true;
 }

@@ -14,8 +14,13 @@ void control_close(control_server *server);
 
 typedef struct control control;
 
-/* With `creates`, makes the crawl if there is none. */
-control *control_open(const char *folder, bool creates);
+typedef enum {
+    CONTROL_RUNNING, /* It never opens the store, which the caller may have open. */
+    CONTROL_EXISTING,
+    CONTROL_CREATE, /* It makes the crawl if there is none. */
+} control_mode;
+
+control *control_open(const char *folder, control_mode mode);
 /* Carries an order out to its end, and adds the numbers of its answers to *totals. */
 bool control_send(control *c, const json_t *order, span seeds, json_t *totals, error *err);
 /* Makes it all durable, if `ok`, and frees c. Gives whether all went well. */

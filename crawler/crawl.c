@@ -8,6 +8,7 @@
 #include "crawler/request_log.h"
 #include "crawler/signals.h"
 #include "frontier/shared.h"
+#include "monitor/print.h"
 #include "notify/notifier.h"
 
 #define READER_CHECK_EVERY SECOND
@@ -36,6 +37,13 @@ static bool admit_seeds(frontier *f, seed_pile *seeds, error *err)
     bool ok = true;
     while (seeds && (ok = seed_pile_next(seeds, &batch, err)) && batch.len)
         seeds_admit(f, buf_span(&batch), &counts);
+    /* With the default folder it is easy to add to an old crawl, under its settings, without meaning to. */
+    int64_t pages = frontier_state(f)->totals.pages;
+    if (counts.added && pages && !frontier_membership(f)->cluster_id)
+        say("adding to a crawl that holds %s, with its stored settings (a delay of %s). For a new crawl, "
+            "give "
+            "another --dir",
+            format_amount(pages, "page").text, format_duration(frontier_settings(f)->delay).text);
     buf_free(&batch);
     return ok;
 }
@@ -161,7 +169,7 @@ static bool write_until_the_end(run *r, error *err)
             return false;
         frontier_step(f);
         check_for_end(r);
-        next = frontier_step(f);
+        next = frontier_step(f); /* That may have brought URLs from the cluster, or begun to wind down. */
         if (progress_tick(&r->progress, f, r->scheduler)) {
             if (r->node)
                 node_store_view(r->node);
@@ -226,15 +234,27 @@ static bool fetch_and_write(run *r, error *err)
     return ok;
 }
 
+/* A node that ran alone, or in another crawl, would ask the same hosts as the rest of its own cluster. */
+static bool stay_in_own_cluster(run *r, error *err)
+{
+    const membership *m = frontier_membership(r->frontier);
+    const nats_address *nats = &r->plan->nats;
+    if (m->cluster_id && !nats->urls)
+        return FAIL(err,
+                    "%s is the node %s of a cluster. Give --cluster, so that no two nodes ask the same host",
+                    store_folder(r->store), m->node);
+    if (!m->crawl[0] || strcmp(m->crawl, nats->name) == 0)
+        return true;
+    return FAIL(err, "%s is a node of the crawl '%s', and not of '%s'. Give --name %s",
+                store_folder(r->store), m->crawl, nats->name, m->crawl);
+}
+
 static bool prepare(run *r, error *err)
 {
     frontier *f = r->frontier;
     const run_plan *plan = r->plan;
-    const membership *m = frontier_membership(f);
-    if (m->cluster_id && !plan->nats.urls)
-        return FAIL(err,
-                    "%s is the node %s of a cluster. Give --cluster, so that no two nodes ask the same host",
-                    store_folder(r->store), m->node);
+    if (!stay_in_own_cluster(r, err))
+        return false;
     if (plan->nats.urls && !(r->node = node_open(r->store, f, plan, r->inbox, err)))
         return false;
     if (frontier_settings(f)->paused)

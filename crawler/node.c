@@ -52,13 +52,21 @@ static void on_order(void *context, const json_t *order)
     n->has_settings = true;
     if (!orders_complete(order, SPAN(""), orders_deliver_from_cluster, n->frontier, NULL, &err))
         say("an order from the cluster is refused: %s", err.text);
+    /* Another node has brought a login. This one would store what a stranger is shown. */
+    if (n->scheduler && !settings_check_credentials(frontier_settings(n->frontier)->given, &err)) {
+        say("this node stops, since %s", err.text);
+        frontier_wind_down(n->frontier);
+    }
 }
 
 static void apply_deliveries(node *n, delivery *d)
 {
     for (delivery *next; d; d = next) {
         next = d->next;
-        if (d->sequence)
+        n->is_caught_up &= !d->is_rewind;
+        if (d->is_rewind)
+            frontier_rewind(n->frontier);
+        else if (d->sequence)
             frontier_replay(n->frontier, d->slot, d->sequence, buf_span(&d->records), on_order, n);
         else if (d->slot == COMMON_SLOT)
             n->is_caught_up = true;
@@ -95,8 +103,7 @@ static bool check_roster(const node *n, caller *c, error *err)
     bool ok = roster_load(c, o, err);
     BUF_EACH (o->members, const member, m) {
         bool is_namesake = strcmp(m->name, n->self.name) == 0 && m->folder != n->self.folder;
-        bool is_alive = m->is_present && clock_wall() < m->last_heard + 2 * m->lease;
-        if (ok && is_namesake && is_alive)
+        if (ok && is_namesake && member_is_alive(m, clock_wall()))
             ok = FAIL(err, "another folder is running as the node %s. Give this one another --node", m->name);
         else if (ok && is_namesake && m->stored)
             ok = FAIL(err,
@@ -135,7 +142,7 @@ static bool join(node *n, const run_plan *plan, error *err)
               stream_open(c, CONTROL_STREAM, true, &control, err) &&
               stream_open(c, JOURNAL_STREAM, true, &journal, err);
     if (ok) {
-        frontier_join(n->frontier, journal.id, n->self.name);
+        frontier_join(n->frontier, journal.id, plan->nats.name, n->self.name);
         n->self.folder = frontier_membership(n->frontier)->folder_id;
         ok = check_roster(n, c, err);
     }
@@ -159,22 +166,23 @@ static bool catch_up(node *n, error *err)
     return true;
 }
 
-/* What this run was given goes over the cluster's settings. A cluster that has none takes the folder's. */
-static bool share_settings(node *n, const json_t *given, error *err)
+/* What this run was given goes over the cluster's settings, and those go over the folder's. What is left of
+ * the folder's, such as a block, comes along with its URLs. */
+static bool agree_on_settings(node *n, const json_t *given, error *err)
 {
-    json_t *before = settings_without(frontier_settings(n->frontier)->given,
-                                      SETTING_ONCE | SETTING_SECRET | SETTING_LOCAL);
-    bool ok = frontier_configure(n->frontier, given, err);
-    json_t *after = settings_without(frontier_settings(n->frontier)->given,
-                                     SETTING_ONCE | SETTING_SECRET | SETTING_LOCAL);
-    if (ok && (!n->has_settings || !json_equal(before, after))) {
-        json_t *news =
-            settings_without(n->has_settings ? given : after, SETTING_ONCE | SETTING_SECRET | SETTING_LOCAL);
-        json_t *order = json_pack("{ssso}", "do", "configure", "settings", news);
-        frontier_broadcast(n->frontier, order);
-        json_decref(order);
-    }
+    frontier *f = n->frontier;
+    bool brings_own = !n->has_settings && json_object_size(frontier_settings(f)->given);
+    if (!catch_up(n, err))
+        return false;
+    json_t *before = settings_to_share(frontier_settings(f)->given), *anew = json_deep_copy(given);
+    bool ok = settings_place_credentials(anew, before, NULL, err) && frontier_configure(f, anew, err);
+    json_t *after = settings_to_share(frontier_settings(f)->given);
+    if (ok && (brings_own || !n->has_settings))
+        orders_share_settings(f, after);
+    if (ok && n->has_settings && !json_equal(before, after))
+        orders_share_settings(f, anew);
     json_decref(before);
+    json_decref(anew);
     json_decref(after);
     return ok;
 }
@@ -189,8 +197,8 @@ node *node_open(store *s, frontier *f, const run_plan *plan, inbox *in, error *e
                        .machine = clock_boot_id() ^ store_identity(s),
                        .weight = (unsigned)plan->options.weight,
                        .lease = plan->options.lease};
-    if ((n->nats = nats_connect(&plan->nats, err)) && join(n, plan, err) && catch_up(n, err) &&
-        share_settings(n, plan->settings, err))
+    if ((n->nats = nats_connect(&plan->nats, err)) && join(n, plan, err) &&
+        agree_on_settings(n, plan->settings, err))
         return n;
     node_close(n);
     return NULL;

@@ -5,6 +5,7 @@
 #include "dedup/keys.h"
 #include "export/query.h"
 #include "frontier/shared.h"
+#include "settings/values.h"
 #include "url/host.h"
 
 #define FETCHES_A_CALL 20000
@@ -15,7 +16,9 @@ static bool do_add(frontier *f, const order_call *c, error *err)
 {
     seed_counts counts = {0};
     buf typed = {0};
-    bool ok = seeds_from_texts(json_object_get(c->order, "urls"), &typed, err);
+    const json_t *urls = json_object_get(c->order, "urls");
+    bool ok = (c->seeds.len || json_array_size(urls) || FAIL(err, "\"urls\" must be a list of URLs")) &&
+              seeds_from_texts(urls, &typed, err);
     if (ok) {
         seeds_admit(f, c->seeds, &counts);
         seeds_admit(f, buf_span(&typed), &counts);
@@ -27,10 +30,22 @@ static bool do_add(frontier *f, const order_call *c, error *err)
     return ok;
 }
 
+/* A misspelt host must not pass for one that has been blocked. */
+static int64_t count_unmet_hosts(frontier *f, const json_t *given)
+{
+    int64_t count = 0;
+    const char *name;
+    json_t *section;
+    json_object_foreach (json_object_get(given, "hosts"), name, section)
+        count += name[0] != '*' && !frontier_knows_host(f, host_id_of(span_of(name)));
+    return count;
+}
+
 static bool do_steer(frontier *f, const order_call *c, error *err)
 {
     json_t *given = steering_settings(c->order, frontier_settings(f)->given, err);
     bool ok = given && frontier_configure(f, given, err);
+    json_put_int(c->answer, "unmet_hosts", count_unmet_hosts(f, given));
     json_decref(given);
     return ok;
 }
@@ -175,8 +190,21 @@ static bool do_forget(frontier *f, const order_call *c, error *err)
     return walk_fetches(f, c, requeue_forgotten, err);
 }
 
+void orders_share_settings(frontier *f, const json_t *values)
+{
+    json_t *order = json_pack("{ssso}", "do", "configure", "settings", settings_to_share(values));
+    frontier_broadcast(f, order);
+    json_decref(order);
+}
+
 static bool do_broadcast(frontier *f, const order_call *c, error *err)
 {
+    if (strcmp(json_get_text(c->order, "do"), "configure") == 0) {
+        bool ok = do_configure(f, c, err);
+        if (ok)
+            orders_share_settings(f, json_object_get(c->order, "settings"));
+        return ok;
+    }
     if (!steering_check(c->order, err))
         return false;
     frontier_broadcast(f, c->order);

@@ -15,6 +15,9 @@ typedef struct {
  * A long order does a part of its work, and answers with "next": the order that goes on from there. */
 void orders_apply(frontier *f, order_call *c);
 
+/* Tells the other nodes those of the values that belong to the crawl, and not to one node. */
+void orders_share_settings(frontier *f, const json_t *values);
+
 /* Has an order answered, wherever the crawl is. These two take a frontier for their context. */
 typedef bool order_courier(void *context, order_call *c, error *err);
 order_courier orders_deliver_here, orders_deliver_from_cluster;

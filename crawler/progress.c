@@ -113,7 +113,7 @@ bool progress_tick(progress *p, frontier *f, scheduler *s)
                     old = p->samples[p->count < PROGRESS_SAMPLES ? 0 : p->count % PROGRESS_SAMPLES];
     p->samples[p->count++ % PROGRESS_SAMPLES] = now;
     double seconds = (double)(now.time - old.time) / (double)SECOND,
-           rate = (double)MAX(now.fetched - old.fetched, 0) / seconds;
+           rate = (double)MAX(now.requests - old.requests, 0) / seconds;
     unsigned waits[WAIT_KINDS];
     scheduler_census(s, frontier_now(f), waits);
     const char *limit = frontier_is_offline(f) ? "network" : limit_of(p, &old, &now, waits);

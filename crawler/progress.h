@@ -7,7 +7,7 @@
 
 typedef struct {
     usec time, cpu, committing;
-    int64_t fetched, bytes;
+    int64_t requests, bytes;
 } progress_sample;
 
 typedef struct {

@@ -3,9 +3,10 @@
 #include "base/coding.h"
 #include "base/headers.h"
 #include "dedup/recent.h"
-#include "frontier/pace.h"
+#include "fetch/retry_after.h"
 #include "parser/links.h"
 #include "robots/robots.h"
+#include "url/shape.h"
 
 #define LEAST_SITEMAP_BYTES (50 * MIB)
 #define MOST_ROBOTS_DECODED (16 * MIB)
@@ -17,15 +18,24 @@ struct reader {
     recent *recent;
     buf codings, decoded, packed, location;
     job *job;
+    bool page_is_dated;
     link_sink sink;
 };
+
+/* Such a link is skipped for the page that it is on, so the same one from another page must get through. */
+static bool may_be_calendar_trap(const reader *r, span link)
+{
+    url to;
+    return r->page_is_dated && url_view(link, &to) &&
+           shape_leaves_the_present(&r->job->url, &to, r->job->record.fetched_at);
+}
 
 /* A link's flags and its page's depth decide how it is judged, so a change in either passes it on again. */
 static void on_link(void *context, const found_link *link)
 {
     reader *r = context;
     const lead *page = &r->job->lead;
-    if ((page->flags & (LEAD_ASSET | LEAD_SITEMAP)) || link->modified ||
+    if ((page->flags & (LEAD_ASSET | LEAD_SITEMAP)) || link->modified || may_be_calendar_trap(r, link->url) ||
         !recent_check(r->recent, link->url, link->flags, page->depth))
         link_encode(&r->job->links, link);
 }
@@ -151,6 +161,8 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     record->size = doc.body.len;
     if (status_is_success(reply->status)) {
         r->job = j;
+        r->page_is_dated = shape_year(&j->url);
+        j->is_html = document_is_html(&doc);
         links_find(&doc, &r->sink);
         record->detail = span_of(r->sink.problem);
     }

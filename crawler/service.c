@@ -3,15 +3,6 @@
 #include "export/export.h"
 #include "monitor/answer.h"
 
-static void put_message(buf *out, const json_t *head, span rest)
-{
-    buf text = {0};
-    json_write(head, &text);
-    wire_put_span(out, buf_span(&text));
-    buf_add(out, rest);
-    buf_free(&text);
-}
-
 static json_t *give_entries(service *s, const json_t *question, span cursor_bytes, buf *out, error *err)
 {
     export_plan plan;
@@ -41,7 +32,7 @@ static void on_request(void *context, span message, const char *reply_to)
     if (!answer)
         answer = json_pack("{so}", "error", json_text(span_of(err.text)));
     json_put_text(answer, "node", s->node);
-    put_message(&reply, answer, buf_span(&rest));
+    json_write_with_bytes(answer, buf_span(&rest), &reply);
     nats_reply(s->nats, reply_to, buf_span(&reply));
     json_decref(question);
     json_decref(answer);
@@ -58,7 +49,7 @@ json_t *service_ask(caller *c, nats *n, uint64_t member_id, const json_t *questi
                     error *err)
 {
     buf request = {0}, reply = {0};
-    put_message(&request, question, extra);
+    json_write_with_bytes(question, extra, &request);
     bool ok = nats_call(c, nats_subject(n, "ask", (int64_t)member_id), buf_span(&request), &reply, err);
     wire in = {buf_span(&reply), false};
     json_t *answer = ok ? json_read(wire_get_span(&in)) : NULL;

@@ -30,6 +30,20 @@ static void respond(response *out, json_t *answer, const error *err)
         respond_error(out, MHD_HTTP_BAD_REQUEST, err->text);
 }
 
+bool api_check_numbers(const request *r, response *out)
+{
+    static const char *const names[] = {"since", "until", "limit"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        span value = span_of(request_parameter(r, names[i]));
+        if (value.len && !span_is_digits(value)) {
+            respond_error(out, MHD_HTTP_BAD_REQUEST,
+                          "limit is a whole number, and since and until are cursors of events");
+            return false;
+        }
+    }
+    return true;
+}
+
 static void copy_number(const request *r, const char *name, json_t *to)
 {
     uint64_t number;

@@ -20,13 +20,13 @@ json_t *crawl_ask(dashboard *d, json_t *question, buf *body, error *err)
 json_t *crawl_order(dashboard *d, json_t *order, error *err)
 {
     /* On a stopped crawl the order opens the store itself, and a process may have it open only once. */
-    bool is_own = !d->config.store;
+    bool is_own = !d->config.store && !store_is_busy(d->config.folder);
     if (is_own) {
         pthread_rwlock_wrlock(&d->store_lock);
         store_close(d->store);
     }
     json_t *totals = json_object();
-    control *c = control_open(d->config.folder, false);
+    control *c = control_open(d->config.folder, is_own ? CONTROL_EXISTING : CONTROL_RUNNING);
     bool ok = control_finish(c, control_send(c, order, SPAN(""), totals, err), err);
     if (is_own) {
         d->store = store_open(d->config.folder, STORE_READ, &(error){""});

@@ -64,6 +64,8 @@ static void route(const request *r, const char *path, const char *method, respon
         respond_error(out, status, refusal);
         return;
     }
+    if (!api_check_numbers(r, out))
+        return;
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (strcmp(path, routes[i].path) == 0) {
             routes[i].serve(r, out);
@@ -158,8 +160,8 @@ static int open_socket(dashboard_config *config, error *err)
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(fd, &place.any, sizeof place) || listen(fd, 64) ||
         getsockname(fd, &place.any, &(socklen_t){sizeof place})) {
-        error_set(err, "the dashboard cannot listen on port %u: %s. Give another port, or 0 for any",
-                  config->port, strerror(errno));
+        error_set(err, "the dashboard cannot listen on port %u: %s. Give %s another port, or 0 for any",
+                  config->port, strerror(errno), config->store ? "--serve" : "--listen");
         close(fd);
         return -1;
     }

@@ -9,7 +9,13 @@
 #include <openssl/crypto.h>
 #include <unistd.h>
 
-#define COOKIE "tiptoe_token"
+/* A browser shares cookies between the ports of a host, and each dashboard has a token of its own. */
+static short_text cookie_name(const request *r)
+{
+    short_text name;
+    snprintf(name.text, sizeof name.text, "tiptoe_token_%u", r->dashboard->config.port);
+    return name;
+}
 
 static bool is_token(const request *r, span given)
 {
@@ -22,19 +28,18 @@ static bool knows_token(const request *r)
     span authorization = span_of(request_header(r, "Authorization"));
     return (span_begins(authorization, "Bearer ") && is_token(r, span_after(authorization, 7))) ||
            is_token(r, span_of(request_parameter(r, "token"))) ||
-           is_token(r, span_of(MHD_lookup_connection_value(r->connection, MHD_COOKIE_KIND, COOKIE)));
+           is_token(
+               r, span_of(MHD_lookup_connection_value(r->connection, MHD_COOKIE_KIND, cookie_name(r).text)));
 }
 
-/* A site on the web can point a name of its own at this machine, and would then count as our origin. */
+/* A site on the web can point a name of its own at this machine, and would then count as our origin. It
+ * cannot know a token, so with one any name will do, such as a proxy's. */
 static bool has_our_name(const request *r)
 {
     span host = span_of(request_header(r, "Host"));
     span name = span_first(host, span_begins(host, "[") ? span_index(host, ']') + 1 : span_index(host, ':'));
-    char machine[256] = "";
     ip_address address;
-    gethostname(machine, sizeof machine - 1);
-    return address_parse(name, &address) || host_is_localhost(name) ||
-           (r->dashboard->config.token && span_is(name, machine));
+    return address_parse(name, &address) || host_is_localhost(name);
 }
 
 static bool has_our_origin(const request *r)
@@ -42,7 +47,7 @@ static bool has_our_origin(const request *r)
     span origin = span_of(request_header(r, "Origin")), site = span_of(request_header(r, "Sec-Fetch-Site"));
     /* A form on another site can send no JSON, so an old browser that names no origin is caught by the type.
      */
-    return (!origin.len ||
+    return (!origin.len || span_is(site, "same-origin") ||
             span_is(span_after(origin, span_search(origin, "://") + 3), request_header(r, "Host"))) &&
            (!site.len || span_among(site, "same-origin none")) &&
            span_is(media_type_of(span_of(request_header(r, "Content-Type"))), "application/json");
@@ -84,7 +89,7 @@ const char *guard_refusal(const request *r, bool changes, unsigned *status)
     if (has_token && !knows_token(r))
         return "this needs the token: open /?token=..., or send it as a bearer token";
     *status = MHD_HTTP_FORBIDDEN;
-    if ((changes || !has_token) && !has_our_name(r))
+    if (!has_token && !has_our_name(r))
         return "that Host is not this server's: use its address";
     if (changes && !has_our_origin(r))
         return "a change must be application/json, and come from the dashboard's own pages";
@@ -108,7 +113,7 @@ void guard_add_headers(const request *r, struct MHD_Response *to)
     const char *token = r->dashboard->config.token;
     buf cookie = {0};
     if (token && is_token(r, span_of(request_parameter(r, "token")))) {
-        buf_printf(&cookie, COOKIE "=%s; Path=/; HttpOnly; SameSite=Strict", token);
+        buf_printf(&cookie, "%s=%s; Path=/; HttpOnly; SameSite=Strict", cookie_name(r).text, token);
         MHD_add_response_header(to, "Set-Cookie", buf_text(&cookie));
     }
     buf_free(&cookie);

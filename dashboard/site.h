@@ -51,6 +51,7 @@ json_t *crawl_order(dashboard *d, json_t *order, error *err);
 /* api.c */
 void respond_json(response *out, unsigned status, json_t *value);
 void respond_error(response *out, unsigned status, const char *text);
+bool api_check_numbers(const request *r, response *out); /* Responds if it gives false. */
 json_t *changes_question(const request *r, json_int_t limit);
 void api_question(const request *r, const char *name, response *out);
 void api_page(const request *r, response *out);

@@ -9,6 +9,17 @@ static const format *const formats[] = {&JSONL_FORMAT, &CSV_FORMAT,     &MARKDOW
                                         &FILES_FORMAT, &WARC_FORMAT,    &WACZ_FORMAT,
                                         &LINKS_FORMAT, &SKIPPED_FORMAT, &QUEUED_FORMAT};
 
+static bool check_output(const char *path, const format *f, error *err)
+{
+    struct stat info;
+    bool is_named = path && strcmp(path, "-") != 0;
+    if (f->writes_folder)
+        return is_named ||
+               FAIL(err, "the format %s writes a folder of files: name it with --output", f->name);
+    return !is_named || stat(path, &info) != 0 || !S_ISDIR(info.st_mode) ||
+           FAIL(err, "%s is a folder: name a file, or give --format markdown or files", path);
+}
+
 static bool choose_format(export_plan *plan, error *err)
 {
     const query *q = plan->query;
@@ -25,6 +36,8 @@ static bool choose_format(export_plan *plan, error *err)
             (!q->format && span_among(ending, formats[i]->endings)))
             plan->format = formats[i];
     }
+    if (!plan->format && span_is(span_of(q->format), "md"))
+        nearest = MARKDOWN_FORMAT.name;
     if (!plan->format && q->format)
         return FAIL(err, "there is no format '%s'%s%s%s. tiptoe export --help lists them", q->format,
                     nearest ? " (did you mean " : "", nearest ? nearest : "", nearest ? "?)" : "");
@@ -32,6 +45,8 @@ static bool choose_format(export_plan *plan, error *err)
         (span_among(ending, "md xlsx xls zip html parquet") || span_ends(span_of(q->output), "/")))
         return FAIL(err, "the name %s does not tell the format: give --format", q->output);
     plan->format = plan->format ? plan->format : &JSONL_FORMAT;
+    if (!check_output(q->output, plan->format, err))
+        return false;
     plan->context.is_csv = span_is(ending, "csv") && plan->format != &JSONL_FORMAT;
     if (q->is_feed && plan->format != &JSONL_FORMAT && (q->follow || plan->format->from != FROM_FETCHES))
         return FAIL(err, "--follow is for the format jsonl, and --since for the formats of pages");

@@ -24,7 +24,7 @@ typedef struct {
     entry_origin from;
     const char *fields; /* The usual ones, or NULL if it has none. */
     unsigned needs;
-    bool takes_everything, takes_duplicates;
+    bool takes_everything, takes_duplicates, writes_folder;
 
     /* Fills r->output and r->note. It runs on any thread. */
     void (*render)(const export_context *x, coder *c, row *r);

@@ -15,7 +15,7 @@ static const option filters[] = {
     {"after", OPTION_TIME, AT(after), "TIME", NULL,
      "Only what was fetched from then on: 2026-03-01, 2026-03-01T12:00Z, or 2h (ago)"},
     {"before", OPTION_TIME, AT(before), "TIME", NULL, "Only what was fetched before then"},
-    {"limit", OPTION_COUNT, AT(limit), "N", "none", "At most this many"},
+    {"limit", OPTION_COUNT, AT(limit), "N", NULL, "At most this many, or none"},
 };
 
 static const option rows[] = {
@@ -80,6 +80,8 @@ query *query_new(const json_t *given, error *err)
     json_object_update_new(q->given, options_pick(EXPORT_TABLE, given));
     bool ok = options_read(FILTER_TABLE, q->given, q, err) && options_read(EXPORT_TABLE, q->given, q, err) &&
               check_filters(q, err);
+    if (!json_object_get(given, "limit"))
+        q->limit = UNLIMITED;
     q->is_feed = q->follow || json_object_get(given, "since");
     if (ok)
         return q;

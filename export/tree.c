@@ -2,7 +2,9 @@
 #include "export/format.h"
 
 #include "base/file.h"
+#include "base/log.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -120,12 +122,25 @@ static void render_markdown(const export_context *x, coder *c, row *r)
     buf_add_char(&r->output, '\n');
 }
 
+static bool has_files(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    int entries = 0;
+    while (listing && entries < 3 && readdir(listing)) /* Two are "." and "..". */
+        entries++;
+    if (listing)
+        closedir(listing);
+    return entries == 3;
+}
+
 static bool open_tree(export_context *x, error *err)
 {
     struct stat info;
     const char *folder = x->query->output;
-    if (!folder || strcmp(folder, "-") == 0)
-        return FAIL(err, "this format writes a folder of files: name it with --output");
+    if (has_files(folder))
+        say("%s is not empty. Files that this export does not replace stay, even those of pages that are "
+            "gone",
+            folder);
     if (!file_make_folders(folder, 0777) || stat(folder, &info) != 0)
         return FAIL(err, "cannot make the folder %s: %s", folder, strerror(errno));
     return S_ISDIR(info.st_mode) || FAIL(err, "%s is a file, and this format writes a folder", folder);
@@ -202,12 +217,18 @@ const format FILES_FORMAT = {"files",
                              "",
                              .needs = NEED_BODY,
                              .takes_duplicates = true,
+                             .writes_folder = true,
                              .render = render_file,
                              .open = open_tree,
                              .write = write_file,
                              .close = close_tree};
-const format MARKDOWN_FORMAT = {"markdown",         "",
-                                FROM_FETCHES,       "url,title,description,language,fetched_at,wishes",
-                                NEED_MARKDOWN,      .render = render_markdown,
-                                .open = open_tree,  .write = write_file,
+const format MARKDOWN_FORMAT = {"markdown",
+                                "",
+                                FROM_FETCHES,
+                                "url,title,description,language,fetched_at,wishes",
+                                NEED_MARKDOWN,
+                                .writes_folder = true,
+                                .render = render_markdown,
+                                .open = open_tree,
+                                .write = write_file,
                                 .close = close_tree};

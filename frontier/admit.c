@@ -52,12 +52,13 @@ skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const of
     return v.reason;
 }
 
-bool merge_leads(const url_record *r, lead *l)
+bool merge_leads(const frontier *f, const url_record *r, lead *l)
 {
-    bool is_weaker = (l->flags & LEAD_NOFOLLOW) && !(r->flags & LEAD_NOFOLLOW);
+    bool obeys = !f->settings->follow_nofollow;
+    bool is_weaker = obeys && (l->flags & LEAD_NOFOLLOW) && !(r->flags & LEAD_NOFOLLOW);
     bool is_stronger = (r->flags & LEAD_NOFOLLOW) && !(l->flags & LEAD_NOFOLLOW);
     bool improves = !is_weaker && (is_stronger || l->depth < r->depth || (l->flags & STANDING & ~r->flags));
-    l->depth = is_stronger ? l->depth : MIN(l->depth, r->depth);
+    l->depth = obeys && is_stronger ? l->depth : MIN(l->depth, r->depth);
     l->flags = ((l->flags | r->flags) & ~(unsigned)(LEAD_NOFOLLOW | LEAD_GUESSED)) |
                (l->flags & r->flags & LEAD_NOFOLLOW) | (l->flags & LEAD_GUESSED);
     return improves;
@@ -84,9 +85,19 @@ void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *
         chore_follow(f, r->current, true);
 }
 
+/* A site that has dropped its sitemap often redirects it to the home page. */
+static bool is_no_sitemap(frontier *f, const url_record *r, const lead *l)
+{
+    fetch_record page;
+    return (l->flags & LEAD_SITEMAP) && l->hops && r->holds >= HOLDS_PAGE &&
+           fetch_record_get(f->txn, r->current, &page) && span_is(page.media_type, "text/html");
+}
+
 static skip_reason admit_known(frontier *f, const url_key *key, url_record *r, offer o)
 {
-    bool is_seed = o.lead.flags & LEAD_SEED, improves = merge_leads(r, &o.lead);
+    if (is_no_sitemap(f, r, &o.lead))
+        return SKIP_NONE;
+    bool is_seed = o.lead.flags & LEAD_SEED, improves = merge_leads(f, r, &o.lead);
     skip_entry old;
     if (r->state != URL_SKIPPED || !skip_entry_get(f->txn, r, &old)) {
         /* Only the node that has the URL can tell that a check for cookies has come back to it. */
@@ -104,7 +115,8 @@ void admit_note_seed(frontier *f, const offer *o)
 {
     scope_add_seed(f, &o->url);
     host *h = host_for(f, &o->url);
-    if (!(h->record.flags & HOST_SEEDED) || o->priority > h->record.priority)
+    bool is_first_seed = !(h->record.flags & HOST_SEEDED);
+    if (is_first_seed || o->priority > h->record.priority)
         host_touch(f, h);
     h->record.flags |= HOST_SEEDED;
     h->record.priority = MAX(h->record.priority, o->priority);
@@ -116,6 +128,8 @@ void admit_note_seed(frontier *f, const offer *o)
     if (flags & ~origin->flags)
         host_touch(f, h);
     origin->flags |= flags;
+    if (is_first_seed && origin->robots_at && !f->cluster.is_replaying)
+        robots_offer_sitemaps(f, h, index);
 }
 
 admission frontier_admit(frontier *f, const offer *o)
@@ -139,8 +153,8 @@ bool frontier_requeue(frontier *f, const url_key *key)
     buf text = {0};
     url u;
     queue_entry entry = {0};
-    bool can = ledger_find(f, key, &r) && (r.state == URL_FETCHED || r.state == URL_FAILED) &&
-               ledger_recall(f, key, &r, &text, &u, &entry.lead);
+    bool can =
+        ledger_find(f, key, &r) && url_is_concluded(&r) && ledger_recall(f, key, &r, &text, &u, &entry.lead);
     if (can) {
         entry.target = u.target;
         r.visit++;

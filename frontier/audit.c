@@ -3,6 +3,7 @@
 #include "dedup/keys.h"
 #include "frontier/tally.h"
 #include "storage/bodies.h"
+#include "url/host.h"
 
 /* Each row is checked within one transaction, but a long one would make a running crawl's file grow. */
 #define ROWS_A_TRANSACTION 500
@@ -87,6 +88,19 @@ static bool fetch_is_sound(auditor *a, const url_key *key, uint64_t number, span
     return !number || (url_text->len && fetch_record_decode(bytes, &record));
 }
 
+/* A revisit needs it. */
+static bool has_origin(auditor *a, const url_key *key, span url_text)
+{
+    span bytes;
+    url u;
+    host_record h = {0};
+    bool has = url_view(url_text, &u) && txn_get_numbered(a->txn, TABLE_HOSTS, url_key_host(key), &bytes) &&
+               host_record_decode(bytes, &h) &&
+               origin_find(&h, origin_naming(u.https, u.host, host_site(u.host)), u.port) != NO_ORIGIN;
+    host_record_free(&h);
+    return has;
+}
+
 static void check_url(auditor *a)
 {
     url_key key = url_key_from(scan_key(&a->rows));
@@ -101,6 +115,8 @@ static void check_url(auditor *a)
     else if (!entry_is_sound(a, &key, &r))
         report(a, "a URL's entry in the queue or among the skips is damaged or missing", text,
                &(lead){r.flags, r.depth});
+    else if (url_is_concluded(&r) && !has_origin(a, &key, text))
+        report(a, "the record of its host is damaged or missing", text, &(lead){r.flags, r.depth});
     else if (url_is_pageless_seed(&r) && !txn_get(a->txn, TABLE_SEEDS, url_key_span(&key), NULL))
         report(a, "a seed that gave no page is not listed as such", text, &(lead){r.flags, r.depth});
 }

@@ -7,6 +7,10 @@
 #define SCHEDULE 'R' /* The value is the last URL whose revisit was set. */
 #define SNAPSHOT 'S'
 #define SKIPS_A_STEP 2000
+/* Each new root of the scope starts its domain's pass anew, and thousands of seeds may redirect into one
+ * domain that has millions of skips. So those passes are paced, to a small share of the writer's time. */
+#define PRICE_OF_JUDGING 20 /* In microseconds, for one skip. */
+#define JUDGING_BURST (2 * SECOND)
 
 static void add_chore(frontier *f, span key)
 {
@@ -36,8 +40,10 @@ void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to)
 
 void chore_judge_domain(frontier *f, uint32_t domain)
 {
-    if (!domain)
+    if (!domain) {
         chore_judge_all(f);
+        return;
+    }
     char key[1 + SKIP_DOMAIN_PREFIX] = {JUDGE};
     wire_set_fixed(key + 1, domain, SKIP_DOMAIN_PREFIX);
     scan skips = scan_prefix(TABLE_SKIPS, (span){key + 1, SKIP_DOMAIN_PREFIX});
@@ -55,7 +61,8 @@ void chore_follow(frontier *f, uint64_t number, bool pending)
         txn_delete(f->txn, TABLE_CHORES, (span){key, sizeof key});
 }
 
-static void judge_skip(frontier *f, span bytes, buf *copy, buf *source)
+/* With `same_settings`, only the scope or a robots.txt has changed. */
+static void judge_skip(frontier *f, span bytes, bool same_settings, buf *copy, buf *source)
 {
     skip_entry entry;
     offer o = {0};
@@ -63,7 +70,8 @@ static void judge_skip(frontier *f, span bytes, buf *copy, buf *source)
     url_record r;
     buf_set(copy, bytes);
     if (!skip_entry_decode(buf_span(copy), &entry) || !url_view(entry.url, &o.url) ||
-        entry.reason == SKIP_FALLBACK)
+        entry.reason == SKIP_FALLBACK ||
+        (same_settings && entry.reason == SKIP_SCOPE && !scope_covers(f, &o.url)))
         return;
     o.lead = entry.lead;
     buf_set(source, lead_source(f->txn, &entry.lead));
@@ -77,16 +85,15 @@ static void judge_skip(frontier *f, span bytes, buf *copy, buf *source)
 static int walk_some(frontier *f, span key, span progress, int most)
 {
     span prefix = span_after(key, 1);
-    scan rows = scan_from(key.ptr[0] == JUDGE ? TABLE_SKIPS : TABLE_URLS, progress.len ? progress : prefix,
-                          prefix.len);
-    rows.started = progress.len;
+    scan rows = scan_prefix(key.ptr[0] == JUDGE ? TABLE_SKIPS : TABLE_URLS, prefix);
+    scan_resume(&rows, progress);
     buf copy = {0}, source = {0};
     int count = 0;
     bool more = true;
     for (; count < most && (more = scan_next(f->txn, &rows)); count++) {
         url_key subject = url_key_from(scan_key(&rows));
         if (key.ptr[0] == JUDGE)
-            judge_skip(f, rows.value, &copy, &source);
+            judge_skip(f, rows.value, prefix.len, &copy, &source);
         else
             revisit_reschedule(f, &subject);
     }
@@ -94,17 +101,31 @@ static int walk_some(frontier *f, span key, span progress, int most)
         txn_put(f->txn, TABLE_CHORES, key, scan_key(&rows));
     else
         txn_delete(f->txn, TABLE_CHORES, key);
+    if (prefix.len && f->jobs_out)
+        f->judging_paid_until = MAX(f->judging_paid_until, f->now - JUDGING_BURST) + count * PRICE_OF_JUDGING;
     buf_free(&copy);
     buf_free(&source);
     return count;
 }
 
-void chores_do_some(frontier *f)
+/* False if there is none that may run now. */
+static bool find_chore(frontier *f, scan *chores)
+{
+    *chores = scan_prefix(TABLE_CHORES, SPAN(""));
+    if (!(f->has_chores = scan_next(f->txn, chores)))
+        return false;
+    if (chores->key[0] != JUDGE || chores->key_len == 1 || !f->jobs_out || f->judging_paid_until <= f->now)
+        return true;
+    *chores = scan_from(TABLE_CHORES, (span){&(char){JUDGE + 1}, 1}, 0);
+    return scan_next(f->txn, chores);
+}
+
+usec chores_do_some(frontier *f)
 {
     for (int left = SKIPS_A_STEP; f->has_chores && left > 0; left--) {
-        scan chores = scan_prefix(TABLE_CHORES, SPAN(""));
-        if (!(f->has_chores = scan_next(f->txn, &chores)))
-            break;
+        scan chores;
+        if (!find_chore(f, &chores))
+            return !f->has_chores ? NEVER : f->judging_paid_until;
         span key = scan_key(&chores);
         if (key.ptr[0] == SNAPSHOT) {
             left -= snapshot_some(f, key, chores.value, left);
@@ -117,4 +138,5 @@ void chores_do_some(frontier *f)
         }
         frontier_checkpoint(f);
     }
+    return f->has_chores ? f->now : NEVER;
 }

@@ -9,8 +9,6 @@
 #include "storage/bodies.h"
 #include "storage/lookup.h"
 
-#define MOST_REDIRECTS 20
-
 /* What is known about an origin only while its host is in memory. */
 typedef struct {
     robots *rules;
@@ -86,7 +84,8 @@ struct frontier {
     uint64_t jobs_out;
     size_t job_bytes;
     scan waiting, parked; /* How far the hosts that are due have been taken. */
-    scan review;          /* Each run looks once at every parked host. */
+    scan review;          /* A new run, or new settings, may give those that are not yet due another time. */
+    usec judging_paid_until;
     bool is_reviewing, is_crowded, has_waiting, has_chores, is_short_of_budget, is_winding_down, was_steered;
 
     usec last_reply_at;
@@ -160,12 +159,14 @@ span chain_start(frontier *f, const lead *l); /* The seed that redirects led fro
 skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const offer *o);
 
 /* Makes *l the better of two ways to one URL. False if it adds nothing to the record's. */
-bool merge_leads(const url_record *r, lead *l);
+bool merge_leads(const frontier *f, const url_record *r, lead *l);
 void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *o);
 void admit_note_seed(frontier *f, const offer *o);
 
 /* follow.c: where a stored fetch leads. `links` is as in a job. */
 void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url *u, span links);
+/* For a fetch that is not stored. */
+void follow_links_of(frontier *f, const job *j);
 void follow_stored_fetch(frontier *f, uint64_t number);
 void follow_retry(frontier *f, const url_key *key, const url *target);
 
@@ -175,7 +176,7 @@ void chore_judge_domain(frontier *f, uint32_t domain); /* 0 means all. */
 void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to);
 void chore_follow(frontier *f, uint64_t number, bool pending);
 void chore_schedule_all(frontier *f);
-void chores_do_some(frontier *f);
+usec chores_do_some(frontier *f); /* Gives when there is more to do, or NEVER. */
 
 /* revisits.c: a host's second queue, of URLs to fetch again, in the order of their times. */
 void revisit_schedule(const frontier *f, url_record *r, bool has_changed); /* Just after a visit. */
@@ -186,9 +187,10 @@ void revisit_at(frontier *f, const url_key *key, url_record *r, usec time);
 void revisits_note_first(frontier *f, host *h);
 job *revisits_take(frontier *f, host *h); /* The next that is due, or NULL. */
 
-/* versions.c: stores a fetch, and works out what it did to its page. Gives its number, or 0 if it showed
- * nothing new. */
-uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l);
+/* versions.c: stores a fetch as *record, and works out what it did to its page. Gives its number, or 0 if it
+ * showed nothing new. */
+uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l,
+                     fetch_record *record);
 uint64_t log_append(frontier *f, const fetch_record *record);
 
 /* turns.c: which hosts have seats. */
@@ -204,7 +206,6 @@ int64_t pages_left(const frontier *f);
 
 /* permission.c: each origin's robots.txt. */
 usec robots_expiry(const host *h, uint32_t origin);
-const robots *robots_of(frontier *f, host *h, uint32_t origin);
 void robots_release(frontier *f, host *h);
 bool robots_are_heavy(const frontier *f); /* Whether parsed rules take more memory than their share. */
 verdict robots_judge(frontier *f, host *h, uint32_t origin, const url *u, buf *detail);
@@ -219,8 +220,6 @@ void robots_offer_sitemaps(frontier *f, host *h, uint32_t origin);
 bool origin_is_parked(const frontier *f, const origin_record *o);
 usec origin_ready_at(const frontier *f, const origin_record *o);
 void origin_wait_until(frontier *f, host *h, uint32_t origin, usec time);
-bool origin_may_be_private(const frontier *f, const host *h, const url *u);
-bool origin_may_log_in(const host *h, const url *u);
 void origin_note_reply(frontier *f, host *h, uint32_t origin, bool is_healthy);
 void origin_note_trouble(frontier *f, host *h, uint32_t origin, const job *j);
 /* The next form to try of a seed that had no scheme, if this origin's trouble calls for one. */

@@ -116,7 +116,7 @@ static job *take_next(frontier *f, host *h, bool has_budget, uint64_t *place)
 }
 
 /* False if the URL has been skipped, or must wait for robots.txt. */
-static bool check_turn(frontier *f, host *h, const job *j)
+static bool take_turn(frontier *f, host *h, const job *j)
 {
     buf detail = {0};
     verdict v = judge_rules(f, &j->url, &j->lead);
@@ -146,7 +146,7 @@ static job *take_pages(frontier *f, host *h)
     job *jobs = NULL, *j;
     uint64_t place = 0;
     for (int skipped = 0; room > 0 && !h->errands && (j = take_next(f, h, budget > 0, &place));) {
-        if (check_turn(f, h, j)) {
+        if (take_turn(f, h, j)) {
             if (!j->is_revisit)
                 host_work(h, j->origin)->next_place = place + 1;
             budget -= !j->is_revisit;
@@ -161,6 +161,24 @@ static job *take_pages(frontier *f, host *h)
         }
     }
     return jobs;
+}
+
+/* A seed that is written as a private address opens that host and port alone. */
+static bool origin_may_be_private(const frontier *f, const host *h, const url *u)
+{
+    BUF_EACH (h->record.origins, const origin_record, o)
+        if ((o->flags & ORIGIN_OPENED) && o->port == u->port)
+            return true;
+    return f->settings->allow_private;
+}
+
+/* Credentials never go to another port than the user named, nor unencrypted unless the user wrote http. */
+static bool origin_may_log_in(const host *h, const url *u)
+{
+    BUF_EACH (h->record.origins, const origin_record, o)
+        if ((o->flags & ORIGIN_NAMED) && o->port == u->port && (u->https || !(o->flags & ORIGIN_HTTPS)))
+            return true;
+    return u->https && u->port == 443;
 }
 
 void feed_host(frontier *f, host *h)

@@ -55,9 +55,9 @@ static void follow_redirect(frontier *f, uint64_t number, const fetch_record *r,
         frontier_admit(f, &o);
 }
 
-static lead lead_of_link(const lead *page, uint64_t number, unsigned link_flags)
+static lead lead_of_link(const lead *page, unsigned link_flags)
 {
-    lead l = {.depth = page->depth, .via = number};
+    lead l = {.depth = page->depth};
     if (link_flags & (LINK_ASSET | LINK_SITEMAP)) {
         l.flags = link_flags & LINK_ASSET ? LEAD_ASSET : LEAD_SITEMAP;
         l.hops = page->flags & l.flags ? page->hops + NESTING_HOPS : 0;
@@ -68,25 +68,41 @@ static lead lead_of_link(const lead *page, uint64_t number, unsigned link_flags)
     return l;
 }
 
+/* `number` is the page's in the log, or 0. */
+static void offer_link(frontier *f, wire *links, const url *page, const lead *page_lead, uint64_t number)
+{
+    found_link link = link_decode(links);
+    offer o = {.lead = lead_of_link(page_lead, link.flags), .from = page, .modified = link.modified};
+    o.lead.via = number;
+    o.lead.via_url = number ? SPAN("") : page->text;
+    if (url_view(link.url, &o.url) && (!(page_lead->flags & LEAD_ASSET) || (link.flags & LINK_ASSET)))
+        frontier_admit(f, &o);
+}
+
+void follow_links_of(frontier *f, const job *j)
+{
+    for (wire in = {buf_span(&j->links), false}; wire_more(&in); frontier_checkpoint(f))
+        offer_link(f, &in, &j->url, &j->lead, 0);
+}
+
 void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url *u, span links)
 {
     if (r->location.len) {
         follow_redirect(f, number, r, u);
         return;
     }
-    if (r->lead.flags & LEAD_MOVED) {
+    if (r->lead.flags & LEAD_MOVED)
         scope_add_landing(f, u, &r->lead);
-        host *h = host_for(f, u);
+    /* Its robots.txt may have been read while the host was out of scope, and its sitemaps passed over. */
+    host *h = host_for(f, u);
+    bool is_first_page = fetch_is_page(r) && h->record.pages == 1 && !(h->record.flags & HOST_SEEDED);
+    if ((r->lead.flags & LEAD_MOVED) || is_first_page)
         robots_offer_sitemaps(f, h, host_origin_for(f, h, u));
-    }
     bool is_long = links.len > MANY_LINK_BYTES;
     if (is_long)
         chore_follow(f, number, true);
     for (wire in = {links, false}; wire_more(&in);) {
-        found_link link = link_decode(&in);
-        offer o = {.lead = lead_of_link(&r->lead, number, link.flags), .from = u, .modified = link.modified};
-        if (url_view(link.url, &o.url) && (!(r->lead.flags & LEAD_ASSET) || (link.flags & LINK_ASSET)))
-            frontier_admit(f, &o);
+        offer_link(f, &in, u, &r->lead, number);
         if (is_long)
             frontier_checkpoint(f);
     }

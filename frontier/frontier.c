@@ -5,14 +5,6 @@
 #define COMMIT_EVERY (250 * MILLISECOND)
 #define BYTES_PER_CACHED_HOST (8 * KIB) /* Of --memory. A host takes about a sixteenth of this. */
 
-moment moment_now(void)
-{
-    static _Thread_local uint64_t boot_id;
-    if (!boot_id)
-        boot_id = clock_boot_id();
-    return (moment){boot_id, clock_steady(), clock_wall()};
-}
-
 static size_t pending_weight(const frontier *f)
 {
     return txn_weight(f->txn) + BUF_COUNT(f->dirty_hosts, void *) * 4 * KIB + 4 * f->cluster.outbox.len +
@@ -63,6 +55,10 @@ static bool apply_settings(frontier *f, const json_t *before, const json_t *give
         return false;
     settings *old = f->settings;
     f->settings = next;
+    if (old && f->state.fetching) { /* The workers go on under the name that the run began with. */
+        free(next->token);
+        next->token = span_copy(span_of(old->token));
+    }
     if (settings_differ(before, next->given, SETTING_JUDGES)) {
         if (strcmp(json_get_text(before, "scope"), json_get_text(next->given, "scope")) != 0)
             scope_rebuild(f);
@@ -77,9 +73,11 @@ static bool apply_settings(frontier *f, const json_t *before, const json_t *give
     return true;
 }
 
-static void review_parked_hosts(frontier *f)
+/* The parked ones sort after all others, so the review takes them too. */
+static void review_later_hosts(frontier *f)
 {
-    f->review = scan_prefix(TABLE_DUE, SPAN("\1"));
+    due_key first = due_key_make((due){false, f->now + 1}, 0);
+    f->review = scan_from(TABLE_DUE, due_key_span(&first), 0);
     f->is_reviewing = true;
 }
 
@@ -98,7 +96,7 @@ bool frontier_configure(frontier *f, const json_t *given, error *err)
     set_scheduler_limits(f);
     f->was_steered = true;
     turns_recall_all(f);
-    review_parked_hosts(f);
+    review_later_hosts(f);
     return true;
 }
 
@@ -151,7 +149,7 @@ void frontier_start(frontier *f, scheduler *s, unsigned seats)
     f->state.fetching = true;
     f->state.finished = false;
     set_scheduler_limits(f);
-    review_parked_hosts(f);
+    review_later_hosts(f);
     seen_start(f);
 }
 
@@ -162,9 +160,9 @@ usec frontier_step(frontier *f)
         return NEVER;
     }
     seen_fill_some(f);
-    chores_do_some(f);
-    usec next = turns_step(f);
-    return f->has_chores || (f->seen && !f->seen_is_whole) ? f->now : next;
+    usec chores = chores_do_some(f), turns = turns_step(f);
+    bool has_more = (f->has_chores && chores == NEVER) || (f->seen && !f->seen_is_whole);
+    return has_more ? f->now : MIN(chores, turns);
 }
 
 void frontier_wind_down(frontier *f)

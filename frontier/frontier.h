@@ -11,13 +11,6 @@
 
 typedef struct frontier frontier;
 
-typedef struct {
-    uint64_t boot_id;
-    usec steady, wall;
-} moment;
-
-moment moment_now(void);
-
 /* `given` holds the settings that are given anew, and may be NULL. NULL on failure. */
 frontier *frontier_open(store *s, const json_t *given, moment now, error *err);
 void frontier_close(frontier *f); /* Drops what is not committed. Accepts NULL. */
@@ -45,7 +38,8 @@ typedef struct {
     skip_reason skipped;
 } admission;
 
-/* The one door: every URL comes in here, whoever brought it. */
+/* The one door, whoever brought the URL. Only a replay and a repair, whose URLs have been through it
+ * before, queue them directly; each is judged again at its turn. */
 admission frontier_admit(frontier *f, const offer *o);
 
 /* Queues a URL that has been dealt with again. False if it is queued or skipped. */
@@ -55,6 +49,7 @@ bool frontier_requeue(frontier *f, const url_key *key);
 bool frontier_revisit(frontier *f, const url_key *key);
 /* The origins that have been parked since the last call: a list of {host, detail}, which the caller owns. */
 json_t *frontier_take_parkings(frontier *f);
+bool frontier_knows_host(frontier *f, host_id id);
 /* Lets a parked host be tried at once. A pause that it asked for still holds. */
 bool frontier_unpark(frontier *f, host_id id);
 

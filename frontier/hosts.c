@@ -45,6 +45,11 @@ host *host_find(frontier *f, host_id id)
     return host_record_get(f->txn, id, &record) ? remember(f, id, &record) : NULL;
 }
 
+bool frontier_knows_host(frontier *f, host_id id)
+{
+    return host_find(f, id);
+}
+
 host *host_for(frontier *f, const url *u)
 {
     host_id id = named_host(f, u->host);

@@ -38,7 +38,7 @@ typedef struct job {
 
     /* From the worker. The record's spans borrow from the buffers below. */
     fetch_record record;
-    bool sent, unwanted_type, sets_cookie;
+    bool sent, unwanted_type, sets_cookie, is_html;
     ip_address address;
     usec latency;
     usec retry_after; /* 0 if there was none. */

@@ -166,12 +166,16 @@ void journal_purge(frontier *f, unsigned slot, uint64_t up_to)
     end(f, slot, ENTRY_PURGE);
 }
 
+static void encode_order(const json_t *order, buf *record)
+{
+    record->len = 0;
+    wire_put(record, RECORD_ORDER);
+    json_write(order, record);
+}
+
 void frontier_broadcast(frontier *f, const json_t *order)
 {
-    buf *out = &f->cluster.record;
-    out->len = 0;
-    wire_put(out, RECORD_ORDER);
-    json_write(order, out);
+    encode_order(order, &f->cluster.record);
     end(f, COMMON_SLOT, ENTRY_ONCE);
     f->cluster.urgent_row = f->cluster.last_row + 1;
 }
@@ -179,8 +183,7 @@ void frontier_broadcast(frontier *f, const json_t *order)
 void journal_record_order(buf *records, const json_t *order)
 {
     buf record = {0};
-    wire_put(&record, RECORD_ORDER);
-    json_write(order, &record);
+    encode_order(order, &record);
     wire_put_span(records, buf_span(&record));
     buf_free(&record);
 }

@@ -32,10 +32,15 @@ void journal_answer(frontier *f, const job *errand);
 void journal_root(frontier *f, span key, uint32_t domain);
 void journal_purge(frontier *f, unsigned slot, uint64_t up_to);
 
+static inline scan slot_scan(table which, unsigned slot)
+{
+    return scan_prefix(which, (span){&(char){(char)slot}, 1});
+}
+
 /* membership.c */
 void membership_load(frontier *f);
 void membership_flush(frontier *f); /* At each commit. */
 void membership_free(frontier *f);
-/* Gives how many rows it looked at, for a chore whose value is `progress`. */
+/* snapshot.c. The first gives how many rows it looked at, for a chore whose value is `progress`. */
 int snapshot_some(frontier *f, span key, span progress, int most);
 void snapshot_if_due(frontier *f, unsigned slot);

@@ -91,7 +91,7 @@ static void move_revisit(frontier *f, const url_key *key, int64_t from, int64_t 
 
 static void write_record(frontier *f, const url_key *key, url_record *r, url_record *next)
 {
-    if (next->state != URL_FETCHED && next->state != URL_FAILED)
+    if (!url_is_concluded(next))
         next->revisit_at = 0;
     if (next->revisit_at != r->revisit_at)
         move_revisit(f, key, r->revisit_at, next->revisit_at);

@@ -1,14 +1,10 @@
-/* What a node keeps about its place in a cluster: the slots that it holds, its outbox, its cursors,
- * and the snapshots that keep the journal short. */
+/* What a node keeps about its place in a cluster: the slots that it holds, its outbox and its cursors. */
 #include "frontier/journal.h"
 
 #define ROW_BYTES (256 * KIB)
 /* NATS acknowledges before it syncs, which it does every two minutes. */
 #define ROW_KEPT_FOR (5 * MINUTE)
 #define ROWS_TRIMMED_A_COMMIT 64
-/* A URL makes two records. A slot with far more than that is worth writing anew. */
-#define RECORDS_PER_URL 6
-#define LEAST_RECORDS_TO_SNAPSHOT 2000
 
 bool slot_is_ours(const frontier *f, host_id id)
 {
@@ -25,6 +21,12 @@ int64_t pages_so_far(const frontier *f)
     return pages;
 }
 
+#define STORED_NUMBERS(X)                                                                                    \
+    X(member.cluster_id)                                                                                     \
+    X(member.folder_id) X(member.acknowledged) X(member.witness) X(member.witness_time) X(last_row)
+#define GET_NUMBER(field) c->field = wire_get(&in);
+#define PUT_NUMBER(field) wire_put(&out, c->field);
+
 void membership_load(frontier *f)
 {
     cluster_part *c = &f->cluster;
@@ -35,10 +37,7 @@ void membership_load(frontier *f)
     wire in = {0};
     if (!txn_get(f->txn, TABLE_META, SPAN("membership"), &in.rest))
         return;
-    uint64_t *numbers[] = {&m->cluster_id, &m->folder_id,    &m->acknowledged,
-                           &m->witness,    &m->witness_time, &c->last_row};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        *numbers[i] = wire_get(&in);
+    STORED_NUMBERS(GET_NUMBER)
     span_store(wire_get_span(&in), m->node, sizeof m->node);
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
         m->cursors[slot] = wire_get(&in);
@@ -46,6 +45,8 @@ void membership_load(frontier *f)
     }
     if (in.bad)
         txn_mark_damaged(f->txn);
+    txn_get(f->txn, TABLE_META, SPAN("crawl"), &in.rest);
+    span_store(in.rest, m->crawl, sizeof m->crawl);
 }
 
 static void write_rows(frontier *f)
@@ -88,10 +89,7 @@ void membership_flush(frontier *f)
     }
     trim_rows(f);
     buf out = {0};
-    const uint64_t numbers[] = {m->cluster_id, m->folder_id,    m->acknowledged,
-                                m->witness,    m->witness_time, c->last_row};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        wire_put(&out, numbers[i]);
+    STORED_NUMBERS(PUT_NUMBER)
     wire_put_span(&out, span_of(m->node));
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
         wire_put(&out, m->cursors[slot]);
@@ -115,19 +113,44 @@ const membership *frontier_membership(const frontier *f)
     return &f->cluster.member;
 }
 
-void frontier_join(frontier *f, uint64_t cluster_id, const char *node)
+/* The outbox may hold URLs for other nodes that no snapshot has. Its orders and purges were for the old
+ * journal alone. */
+static void keep_outbox_for_new_journal(frontier *f)
+{
+    buf kept = {0};
+    for (scan rows = scan_prefix(TABLE_OUTBOX, SPAN("")); scan_next(f->txn, &rows); kept.len = 0) {
+        for (wire in = {rows.value, false}; wire_more(&in);) {
+            unsigned slot;
+            entry_timing timing;
+            span record = outbox_entry_get(&in, &slot, &timing);
+            if (timing != ENTRY_ONCE && timing != ENTRY_PURGE)
+                outbox_entry_put(&kept, slot, timing, record);
+        }
+        txn_put(f->txn, TABLE_OUTBOX, scan_key(&rows), buf_span(&kept));
+    }
+    buf_free(&kept);
+}
+
+void frontier_join(frontier *f, uint64_t cluster_id, const char *crawl, const char *node)
 {
     membership *m = &f->cluster.member;
+    if (m->cluster_id != cluster_id) {
+        *m = (membership){.cluster_id = cluster_id,
+                          .folder_id = m->folder_id ? m->folder_id : random_number() | 1};
+        keep_outbox_for_new_journal(f);
+        for (unsigned slot = 0; slot < JOURNAL_PARTS && txn_count(f->txn, TABLE_URLS); slot++)
+            chore_snapshot(f, slot, 0);
+    }
+    span_store(span_of(crawl), m->crawl, sizeof m->crawl);
     span_store(span_of(node), m->node, sizeof m->node);
+    txn_put(f->txn, TABLE_META, SPAN("crawl"), span_of(crawl));
     f->cluster.is_dirty = true;
-    if (m->cluster_id == cluster_id)
-        return;
-    uint64_t folder_id = m->folder_id ? m->folder_id : random_number() | 1;
-    *m = (membership){.cluster_id = cluster_id, .folder_id = folder_id};
-    span_store(span_of(node), m->node, sizeof m->node);
-    txn_clear(f->txn, TABLE_OUTBOX);
-    for (unsigned slot = 0; slot < JOURNAL_PARTS && txn_count(f->txn, TABLE_URLS); slot++)
-        chore_snapshot(f, slot, 0);
+}
+
+void frontier_rewind(frontier *f)
+{
+    memset(f->cluster.member.cursors, 0, sizeof f->cluster.member.cursors);
+    f->cluster.is_dirty = true;
 }
 
 void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t witness, uint64_t witness_time)
@@ -147,11 +170,6 @@ uint64_t frontier_outbox_end(const frontier *f, bool *has_more)
 bool frontier_has_urgent_news(const frontier *f, uint64_t acknowledged)
 {
     return f->cluster.urgent_row > acknowledged;
-}
-
-static scan slot_scan(table which, unsigned slot)
-{
-    return scan_prefix(which, (span){&(char){(char)slot}, 1});
 }
 
 void frontier_hold(frontier *f, unsigned slot)
@@ -205,85 +223,4 @@ void frontier_forget_node(frontier *f, const char *node, usec wall)
         f->cluster.forgotten = json_object();
     json_put_int(f->cluster.forgotten, node, MAX(wall, json_get_int(f->cluster.forgotten, node)));
     txn_put_json(f->txn, TABLE_META, SPAN("forgotten"), f->cluster.forgotten);
-}
-
-void snapshot_if_due(frontier *f, unsigned slot)
-{
-    membership *m = &f->cluster.member;
-    if (slot == COMMON_SLOT || !slots_have(&f->cluster.held, slot))
-        return;
-    const slot_totals *totals = &f->cluster.totals[slot];
-    if ((int64_t)m->unsnapped[slot] >
-        LEAST_RECORDS_TO_SNAPSHOT + RECORDS_PER_URL * (totals->queued + totals->fetched + totals->failed)) {
-        m->unsnapped[slot] = 0;
-        chore_snapshot(f, slot, m->cursors[slot]);
-    }
-}
-
-static void snapshot_url(frontier *f, const scan *row, buf *text)
-{
-    url_key key = url_key_from(scan_key(row));
-    url_record r;
-    url u;
-    skip_entry skipped;
-    lead l;
-    if (!url_record_decode(row->value, &r) || r.state == URL_ELSEWHERE)
-        return;
-    bool is_concluded = r.state == URL_FETCHED || r.state == URL_FAILED;
-    url_record earlier = r;
-    earlier.visit -= !is_concluded && r.visit;
-    if (r.current)
-        journal_done(f, &key, &earlier, r.current);
-    if (r.state == URL_FAILED)
-        journal_done(f, &key, &r, r.latest);
-    if (r.revisit_at == REVISIT_NOW)
-        journal_revisit(f, &key, r.visit);
-    if (r.state == URL_QUEUED && ledger_recall(f, &key, &r, text, &u, &l))
-        journal_offer(f, &u, &l, r.visit);
-    if (r.state == URL_SKIPPED && r.visit && skip_entry_get(f->txn, &r, &skipped))
-        journal_skip(f, &key, &skipped, r.visit - 1);
-}
-
-static void snapshot_hosts(frontier *f, unsigned slot)
-{
-    hosts_flush(f);
-    for (scan hosts = slot_scan(TABLE_HOSTS, slot); scan_next(f->txn, &hosts);) {
-        host h = {.node.key = wire_fixed_at(scan_key(&hosts), 0, 8)};
-        const pace *p = &h.record.pace;
-        if (host_record_decode(hosts.value, &h.record) &&
-            (p->crawl_delay || p->backoff || p->hold_until > f->now))
-            journal_host(f, &h);
-        host_record_free(&h.record);
-    }
-}
-
-/* The key is the kind, the slot, and the sequence number up to which the journal has been applied. */
-int snapshot_some(frontier *f, span key, span progress, int most)
-{
-    unsigned slot = (unsigned)wire_fixed_at(key, 1, 2);
-    scan rows = slot == COMMON_SLOT ? scan_prefix(TABLE_SCOPE, SPAN("")) : slot_scan(TABLE_URLS, slot);
-    if (progress.len) {
-        rows = scan_from(rows.which, progress, rows.prefix_len);
-        rows.started = true;
-    }
-    buf text = {0};
-    int count = 0;
-    bool more = true;
-    for (; count < most && (more = scan_next(f->txn, &rows)); count++) {
-        if (slot == COMMON_SLOT)
-            journal_root(f, scan_key(&rows), 0);
-        else
-            snapshot_url(f, &rows, &text);
-    }
-    buf_free(&text);
-    if (more) {
-        txn_put(f->txn, TABLE_CHORES, key, scan_key(&rows));
-        return count;
-    }
-    if (slot != COMMON_SLOT)
-        snapshot_hosts(f, slot);
-    if (wire_fixed_at(key, 3, 8))
-        journal_purge(f, slot, wire_fixed_at(key, 3, 8));
-    txn_delete(f->txn, TABLE_CHORES, key);
-    return count;
 }

@@ -1,10 +1,5 @@
 #include "frontier/pace.h"
 
-#include "base/headers.h"
-#include "base/option.h"
-
-#include <curl/curl.h>
-
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define FIRST_OVERLOAD_BACKOFF SECOND
 /* An error may be one page's own, so it slows a host less than a plea to slow down does. */
@@ -64,25 +59,4 @@ void pace_note_end(pace *p, usec delay, usec now, const pace_event *event)
     else if (failure_blame(event->failure) == BLAME_ATTEMPT &&
              !event->is_retry) /* A broken page counts once. */
         grow(p, delay, FIRST_BACKOFF, MOST_BACKOFF);
-}
-
-static usec http_date(span value)
-{
-    char text[64];
-    span_store(value, text, sizeof text);
-    time_t seconds = curl_getdate(text, NULL);
-    return MIN(seconds, NEVER / SECOND) * SECOND;
-}
-
-usec retry_after_of(span headers, usec wall)
-{
-    span value = headers_get(headers, "retry-after");
-    usec wait;
-    if (!value.len)
-        return 0;
-    if (!parse_duration(value, &wait)) {
-        usec until = http_date(value), sent = http_date(headers_get(headers, "date"));
-        wait = until - (sent > 0 ? sent : wall);
-    }
-    return MAX(MIN(wait, YEAR), 0);
 }

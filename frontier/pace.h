@@ -19,7 +19,3 @@ const char *pace_cause(const pace *p, usec delay, usec now);
 
 /* The pause starts at the end of a reply, so a slow server gets its full rest too. */
 void pace_note_end(pace *p, usec delay, usec now, const pace_event *event);
-
-/* The wait that a Retry-After asks for, or 0. A date is measured from the server's own Date, if
- * it sent one, since the two clocks may differ. */
-usec retry_after_of(span headers, usec wall);

@@ -43,28 +43,13 @@ void origin_wait_until(frontier *f, host *h, uint32_t origin, usec time)
     host_touch(f, h);
 }
 
-bool origin_may_be_private(const frontier *f, const host *h, const url *u)
-{
-    BUF_EACH (h->record.origins, const origin_record, o)
-        if ((o->flags & ORIGIN_OPENED) && o->port == u->port)
-            return true;
-    return f->settings->allow_private;
-}
-
-/* Credentials never go to another port than the user named, nor unencrypted unless the user wrote http. */
-bool origin_may_log_in(const host *h, const url *u)
-{
-    BUF_EACH (h->record.origins, const origin_record, o)
-        if ((o->flags & ORIGIN_NAMED) && o->port == u->port && (u->https || !(o->flags & ORIGIN_HTTPS)))
-            return true;
-    return u->https && u->port == 443;
-}
-
 void origin_note_reply(frontier *f, host *h, uint32_t origin, bool is_healthy)
 {
     origin_record *o = host_origin(&h->record, origin);
     o->flags |= ORIGIN_ANSWERED;
     if (is_healthy) {
+        if (o->flags & ORIGIN_PARKED) /* It was tried before its time, and has recovered. */
+            o->wait_until = 0;
         o->flags &= ~(unsigned)ORIGIN_PARKED;
         o->failures = o->parkings = 0;
         o->trouble = FAILURE_NONE;

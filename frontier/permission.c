@@ -21,7 +21,23 @@ usec robots_expiry(const host *h, uint32_t origin)
     return fetched ? fetched + MAX(DAY, 2 * pace_pause(&h->record.pace, h->settings.delay)) : 0;
 }
 
-const robots *robots_of(frontier *f, host *h, uint32_t origin)
+static void apply_crawl_delay(frontier *f, host *h, uint32_t origin, usec delay)
+{
+    host_origin(&h->record, origin)->crawl_delay = delay;
+    usec longest = 0;
+    BUF_EACH (h->record.origins, const origin_record, o)
+        longest = MAX(longest, o->crawl_delay);
+    if (longest == h->record.pace.crawl_delay)
+        return;
+    f->commit_due = f->now;
+    h->record.pace.crawl_delay = longest;
+    journal_host(f, h);
+    host_touch(f, h);
+    if (h->is_seated)
+        host_recall(f, h);
+}
+
+static const robots *load_rules(frontier *f, host *h, uint32_t origin)
 {
     origin_work *work = host_work(h, origin);
     if (!work->rules) {
@@ -29,18 +45,7 @@ const robots *robots_of(frontier *f, host *h, uint32_t origin)
         work->rules = robots_parse(file, f->settings->token);
         f->rules_bytes += robots_memory(work->rules);
         /* Here, and not only when the file arrives, because another token may mean another delay. */
-        host_origin(&h->record, origin)->crawl_delay = robots_crawl_delay(work->rules);
-        usec longest = 0;
-        BUF_EACH (h->record.origins, const origin_record, o)
-            longest = MAX(longest, o->crawl_delay);
-        if (longest != h->record.pace.crawl_delay) {
-            f->commit_due = f->now;
-            h->record.pace.crawl_delay = longest;
-            journal_host(f, h);
-            host_touch(f, h);
-            if (h->is_seated)
-                host_recall(f, h);
-        }
+        apply_crawl_delay(f, h, origin, robots_crawl_delay(work->rules));
     }
     return work->rules;
 }
@@ -61,7 +66,7 @@ bool robots_are_heavy(const frontier *f)
 
 verdict robots_judge(frontier *f, host *h, uint32_t origin, const url *u, buf *detail)
 {
-    robots_verdict v = robots_check(robots_of(f, h, origin), u->target);
+    robots_verdict v = robots_check(load_rules(f, h, origin), u->target);
     if (v.allowed)
         return (verdict){0};
     detail->len = 0;
@@ -129,7 +134,7 @@ void robots_offer_sitemaps(frontier *f, host *h, uint32_t origin)
     url_view(buf_span(&source), &base);
     /* A host that is visited only for an asset, or for one corner, may have sitemaps without end. */
     if ((h->record.flags & HOST_SEEDED) || scope_covers(f, &base)) {
-        for (span list = robots_sitemaps(robots_of(f, h, origin)); list.len; target.len = 0)
+        for (span list = robots_sitemaps(load_rules(f, h, origin)); list.len; target.len = 0)
             if (url_parse(span_cut(&list, '\n'), &base, NULL, &target) == URL_OK &&
                 url_view(buf_span(&target), &o.url))
                 frontier_admit(f, &o);
@@ -153,7 +158,7 @@ static void install(frontier *f, host *h, uint32_t origin, span file, span host_
         robots_file_put(f->txn, h->node.key, origin, file);
     origin_note_reply(f, h, origin, o->trouble_with_robots || failure_is_unreached(o->trouble));
     robots_release(f, h);
-    robots_of(f, h, origin);
+    load_rules(f, h, origin);
     if (has_changed && h->is_seated) /* What it has been fed was allowed by the old rules. */
         host_recall(f, h);
     robots_offer_sitemaps(f, h, origin);

@@ -21,11 +21,6 @@ static bool find_subject(frontier *f, span url_text, subject *s)
     return true;
 }
 
-static bool is_concluded(const url_record *r)
-{
-    return r->state == URL_FETCHED || r->state == URL_FAILED;
-}
-
 static void apply_offer(frontier *f, wire *in)
 {
     uint32_t visit = (uint32_t)wire_get(in);
@@ -37,9 +32,9 @@ static void apply_offer(frontier *f, wire *in)
     o.url = s.url;
     if (o.lead.flags & LEAD_SEED)
         admit_note_seed(f, &o);
-    bool improves = s.record.state && merge_leads(&s.record, &o.lead);
+    bool improves = s.record.state && merge_leads(f, &s.record, &o.lead);
     fetch_record last;
-    if (s.record.state != URL_QUEUED && (!is_concluded(&s.record) || visit > s.record.visit)) {
+    if (s.record.state != URL_QUEUED && (!url_is_concluded(&s.record) || visit > s.record.visit)) {
         s.record.visit = visit;
         ledger_queue(f, &s.key, &s.record, &s.url, &(queue_entry){.lead = o.lead, .target = s.url.target});
     } else if (visit > s.record.visit) {
@@ -90,7 +85,7 @@ static void apply_done(frontier *f, wire *in)
         fetch.visit < s.record.visit)
         return;
     /* A snapshot gives a page's good version and then its later failure, both with the present visit. */
-    bool is_news = !is_concluded(&s.record) || fetch.visit > s.record.visit ||
+    bool is_news = !url_is_concluded(&s.record) || fetch.visit > s.record.visit ||
                    (fetch.failure && s.record.state == URL_FETCHED && fetch.visit);
     if (!is_news)
         return;

@@ -42,7 +42,7 @@ void revisit_at(frontier *f, const url_key *key, url_record *r, usec time)
 
 static bool can_be_revisited(frontier *f, const url_key *key, url_record *r)
 {
-    return ledger_find(f, key, r) && (r->state == URL_FETCHED || r->state == URL_FAILED);
+    return ledger_find(f, key, r) && url_is_concluded(r);
 }
 
 int64_t revisit_time(const frontier *f, const url_record *r)

@@ -104,9 +104,10 @@ void scope_rebuild(frontier *f)
         if (!url_record_decode(urls.value, &r) || !(r.flags & (LEAD_SEED | LEAD_MOVED)) ||
             !ledger_recall(f, &key, &r, &text, &u, &l))
             continue;
+        fetch_record last;
         if (r.flags & LEAD_SEED)
             scope_add_seed(f, &u);
-        else if (r.holds >= HOLDS_PAGE)
+        else if (fetch_record_get(f->txn, r.current, &last) && !last.location.len)
             scope_add_landing(f, &u, &l);
         frontier_checkpoint(f);
     }

@@ -16,6 +16,21 @@ static void try_again(frontier *f, const job *j, const url_key *key, url_record 
     }
 }
 
+static void store_and_follow(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l)
+{
+    fetch_record record;
+    uint64_t number = store_fetch(f, j, key, r, l, &record);
+    if (number && !record.failure) {
+        if (fetch_is_page(&record) && !j->is_revisit)
+            traps_note_page(f, &j->url, record.duplicate_of);
+        follow_fetch(f, number, &record, &j->url, buf_span(&j->links));
+        /* The worker read it as what it was when the job set out. */
+        if (l->depth < j->lead.depth || (l->flags & LEAD_SITEMAP & ~j->lead.flags))
+            chore_follow(f, number, true);
+    }
+    journal_done(f, key, r, number ? number : r->current);
+}
+
 static void conclude_known(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
                            const lead *l)
 {
@@ -27,11 +42,7 @@ static void conclude_known(frontier *f, const job *j, const url_key *key, url_re
         ledger_skip_at_turn(f, key, r, u,
                             &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .lead = *l});
     } else {
-        uint64_t number = store_fetch(f, j, key, r, l);
-        /* The worker read it as what it was when the job set out. */
-        if (number && r->current == number &&
-            (l->depth < j->lead.depth || (l->flags & LEAD_SITEMAP & ~j->lead.flags)))
-            chore_follow(f, number, true);
+        store_and_follow(f, j, key, r, l);
     }
 }
 
@@ -49,6 +60,8 @@ static void conclude(frontier *f, const job *j)
         txn_mark_damaged(f->txn);
     else if (is_awaited)
         conclude_known(f, j, &key, &r, &u, &l);
+    else /* The worker has noted these links as passed on, and would hold them back the next time. */
+        follow_links_of(f, j);
     buf_free(&text);
 }
 

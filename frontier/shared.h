@@ -12,7 +12,7 @@
 typedef struct {
     uint64_t cluster_id; /* 0 for a crawl on one machine. */
     uint64_t folder_id;
-    char node[64];
+    char crawl[64], node[64];
     uint64_t acknowledged;           /* The last outbox row that the journal has taken. */
     uint64_t witness, witness_time;  /* A message of the journal, by which to notice that it has gone back. */
     uint64_t cursors[JOURNAL_PARTS]; /* How far each part has been applied. */
@@ -21,7 +21,9 @@ typedef struct {
 
 const membership *frontier_membership(const frontier *f);
 /* A folder that is new to this cluster puts all that it has in the journal. */
-void frontier_join(frontier *f, uint64_t cluster_id, const char *node);
+void frontier_join(frontier *f, uint64_t cluster_id, const char *crawl, const char *node);
+/* The journal has gone back, and will give its numbers out anew. */
+void frontier_rewind(frontier *f);
 void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t witness, uint64_t witness_time);
 /* The last row of the outbox, and whether there is more that is not committed. */
 uint64_t frontier_outbox_end(const frontier *f, bool *has_more);

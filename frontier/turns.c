@@ -11,7 +11,7 @@
 
 #define LONGEST_SEATED_WAIT (20 * SECOND)
 #define FULL_TURN (2 * MINUTE)
-#define PRIORITY_LEAD MINUTE
+#define SEATING_LEAD MINUTE /* For each step of priority. */
 #define HOSTS_A_STEP 1000
 
 static usec pause_end(const host *h)
@@ -80,13 +80,17 @@ static due due_now(const frontier *f, const host *h)
 {
     /* Seeds are a little early, so that their order among themselves can show. */
     usec order = h->order ? MIN(h->order, SECOND) - SECOND : 0;
-    return (due){false, f->now - h->record.priority * PRIORITY_LEAD + order};
+    return (due){false, f->now - h->record.priority * SEATING_LEAD + order};
+}
+
+static bool waits_too_long_for_a_seat(const frontier *f, const host *h)
+{
+    return asks_too_much(f, h) || pause_end(h) > f->now + LONGEST_SEATED_WAIT;
 }
 
 static bool is_ready(const frontier *f, const host *h, due work)
 {
-    return work.time && !work.parked && work.time <= f->now && !asks_too_much(f, h) &&
-           pause_end(h) <= f->now + LONGEST_SEATED_WAIT;
+    return work.time && !work.parked && work.time <= f->now && !waits_too_long_for_a_seat(f, h);
 }
 
 /* For a host without a seat. One that is already waiting for a seat keeps its place. */
@@ -201,6 +205,8 @@ static void tend(frontier *f, host *h)
     /* An errand gets a seat beyond the limit, since the hosts that wait for it keep theirs. */
     if (!h->is_seated && h->errands)
         take_seat(f, h);
+    if (h->pages_out && !h->is_draining && waits_too_long_for_a_seat(f, h))
+        host_recall(f, h);
     if (!h->is_seated || (h->is_draining && h->jobs_out))
         return;
     if (h->is_draining)
@@ -233,7 +239,7 @@ static host *take_due(frontier *f, scan *taken, usec until, usec *next)
     return h;
 }
 
-static usec rouse_parked(frontier *f)
+static usec refile_later_hosts(frontier *f)
 {
     usec next = f->now;
     host *h;
@@ -294,6 +300,6 @@ usec turns_step(frontier *f)
     tend_all(f);
     if (f->is_winding_down)
         return NEVER;
-    usec parked = rouse_parked(f), waiting = seat_waiting(f);
+    usec parked = refile_later_hosts(f), waiting = seat_waiting(f);
     return f->to_tend ? f->now : MIN(parked, waiting);
 }

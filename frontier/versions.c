@@ -1,5 +1,5 @@
 /* Stores a fetch as a version of its page, and works out what changed. */
-#include "frontier/journal.h"
+#include "frontier/core.h"
 
 #include "base/headers.h"
 #include "parser/document.h"
@@ -98,10 +98,12 @@ static fetch_record record_of(frontier *f, const job *j, const url_record *r, co
     record.previous = r->latest;
     record.lead = *l;
     record.lead.flags |= j->sets_cookie && record.location.len ? LEAD_COOKIE_SET : 0;
-    /* A page that is also embedded somewhere is still a page. */
-    if ((l->flags & LEAD_ASSET) && span_among(record.media_type, "text/html application/pdf") &&
-        !judge_rules(f, &j->url, &(lead){.depth = l->depth}).reason)
-        record.lead.flags &= ~(unsigned)LEAD_ASSET;
+    /* A page that is also embedded somewhere, or that a sitemap redirects to, is still a page. */
+    unsigned roles = l->flags & (j->is_html                                      ? LEAD_ASSET | LEAD_SITEMAP
+                                 : span_is(record.media_type, "application/pdf") ? LEAD_ASSET
+                                                                                 : 0);
+    if (roles && !judge_rules(f, &j->url, &(lead){l->flags & (LEAD_SEED | LEAD_MOVED), l->depth}).reason)
+        record.lead.flags &= ~roles;
     /* Only a clear word ends a page. A 403 may be a passing ban, and must not replace a good version. */
     if (r->holds >= HOLDS_PAGE && !record.failure && !status_is_success(record.status) &&
         record.status != 404 && record.status != 410 && record.status != 451 && !record.location.len)
@@ -120,7 +122,8 @@ uint64_t log_append(frontier *f, const fetch_record *record)
     return f->last_fetch;
 }
 
-uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l)
+uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l,
+                     fetch_record *record)
 {
     url_record next = *r;
     next.state = URL_FETCHED;
@@ -128,33 +131,27 @@ uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *
     if (r->current && shows_nothing_new(f, j, r)) {
         revisit_schedule(f, &next, false);
         ledger_update(f, key, r, &next);
-        journal_done(f, key, r, r->current);
         return 0;
     }
     uint64_t number = next.latest = f->last_fetch + 1;
-    fetch_record record = record_of(f, j, r, l);
-    if (record.has_body)
-        record.duplicate_of = store_body(f, j, key, &record, number);
-    record.change = change_from(f, r, &record);
-    log_append(f, &record);
+    *record = record_of(f, j, r, l);
+    if (record->has_body)
+        record->duplicate_of = store_body(f, j, key, record, number);
+    record->change = change_from(f, r, record);
+    log_append(f, record);
 
-    if (record.failure) {
+    if (record->failure) {
         next.state = URL_FAILED;
     } else {
         next.current = number;
-        next.flags = record.lead.flags;
-        next.holds = !fetch_is_page(&record) ? HOLDS_OTHER
-                     : record.duplicate_of   ? HOLDS_DUPLICATE
-                                             : HOLDS_PAGE;
+        next.flags = record->lead.flags;
+        next.holds = !fetch_is_page(record) ? HOLDS_OTHER
+                     : record->duplicate_of ? HOLDS_DUPLICATE
+                                            : HOLDS_PAGE;
     }
     revisit_schedule(f, &next,
-                     !record.failure && record.change != CHANGE_MARKUP &&
-                         (record.change || (l->flags & LEAD_SITEMAP)));
+                     !record->failure && record->change != CHANGE_MARKUP &&
+                         (record->change || (l->flags & LEAD_SITEMAP)));
     ledger_update(f, key, r, &next);
-    if (fetch_is_page(&record) && !j->is_revisit)
-        traps_note_page(f, &j->url, record.duplicate_of);
-    if (!record.failure)
-        follow_fetch(f, number, &record, &j->url, buf_span(&j->links));
-    journal_done(f, key, r, number);
     return number;
 }

@@ -50,11 +50,19 @@ static json_t *ask_summary(asking *a)
 
 static json_t *ask_host(asking *a)
 {
+    if (!text_in(a, "host").len) {
+        error_set(a->err, "name the host");
+        return NULL;
+    }
     return host_detail(&a->view, text_in(a, "host"), a->err);
 }
 
 static json_t *ask_hosts(asking *a)
 {
+    if (text_in(a, "sort").len && !span_among(text_in(a, "sort"), "name queued fetched failed pause")) {
+        error_set(a->err, "sort is name, queued, fetched, failed or pause");
+        return NULL;
+    }
     return host_table(&a->view, text_in(a, "search"), text_in(a, "sort"), limit_in(a));
 }
 

@@ -1,6 +1,7 @@
 #include "monitor/changes.h"
 
-#define ROWS_A_SNAPSHOT 5000
+/* The log is in the order of time, but for a clock that has been set back. */
+#define DISORDER DAY
 
 json_t *event_to_json(uint64_t cursor, const fetch_record *fetch)
 {
@@ -15,22 +16,25 @@ json_t *event_to_json(uint64_t cursor, const fetch_record *fetch)
     return event;
 }
 
-static void collect(view *v, const query *q, uint64_t number, json_t *events)
+/* False if no earlier record can be an event that the query takes. */
+static bool collect(view *v, const query *q, uint64_t number, json_t *events)
 {
     fetch_record fetch;
-    if (number % ROWS_A_SNAPSHOT == 0)
-        view_renew(v);
-    if (fetch_record_get(v->txn, number, &fetch) && fetch.change && query_takes_fetch(q, &fetch))
+    view_step(v);
+    if (!fetch_record_get(v->txn, number, &fetch) || !fetch.change)
+        return true;
+    if (query_takes_fetch(q, &fetch))
         json_array_append_new(events, event_to_json(number, &fetch));
+    return fetch.fetched_at + DISORDER >= q->after;
 }
 
 json_t *changes_before(view *v, const query *q, uint64_t cursor, size_t most)
 {
     json_t *events = json_array();
     uint64_t last = txn_last_number(v->txn, TABLE_LOG);
-    for (uint64_t number = cursor ? MIN(cursor - 1, last) : last; number && json_array_size(events) < most;
-         number--)
-        collect(v, q, number, events);
+    uint64_t number = cursor ? MIN(cursor - 1, last) : last;
+    while (number && json_array_size(events) < most && collect(v, q, number, events))
+        number--;
     return json_pack("{sIso}", "cursor", (json_int_t)last, "events", events);
 }
 

@@ -58,9 +58,13 @@ void explain_briefly(view *v, span url_text, const url_record *record, buf *out)
         buf_add_text(out, "it has been passed to the node that holds its host (see --cluster)");
     } else if (fetch_record_get(v->txn, record->latest, &fetch)) {
         explain_fetch(&fetch, out);
+        buf_add_text(out, view_is_circle(v, record) ? "; " CIRCLE_OF_REDIRECTS : "");
+    } else if (record->state) {
+        buf_add_text(out, "its record is damaged (see tiptoe verify)");
     } else {
-        buf_add_text(out, record->state ? "its record is damaged (see tiptoe verify)"
-                                        : "no seed names it, and no page that was fetched links to it");
+        buf_add_text(out, "no seed names it, and no page that was fetched links to it");
+        buf_add_text(out,
+                     v->settings->assets ? "" : " (images, styles and scripts count only with --assets)");
     }
 }
 

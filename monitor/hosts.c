@@ -198,7 +198,7 @@ json_t *host_table(view *v, span search, span sort, size_t most)
     span_store(span_trim(search), word, sizeof word);
     host_record h;
     for (scan hosts = scan_prefix(TABLE_HOSTS, SPAN(""));
-         scan_next(v->txn, &hosts) && host_record_decode(hosts.value, &h);) {
+         view_scan(v, &hosts) && host_record_decode(hosts.value, &h);) {
         if (h.next_place && strcasestr(h.name, word)) {
             total++;
             ranking_offer(&ranking, wire_fixed_at(scan_key(&hosts), 0, 8), score_of(v, &h, sort));

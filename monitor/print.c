@@ -16,6 +16,14 @@ short_text format_count(int64_t count)
     return out;
 }
 
+short_text format_amount(int64_t count, const char *noun)
+{
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%.18s %.18s%s", format_count(count).text, noun,
+             count == 1 ? "" : "s");
+    return out;
+}
+
 static short_text count_in(const json_t *object, const char *name)
 {
     return format_count(json_get_int(object, name));
@@ -84,28 +92,6 @@ void print_seeds(const json_t *seeds, buf *out)
     print_more(json_get_int(seeds, "count"), json_array_size(items), out);
 }
 
-static const char *advice_on(const char *limit)
-{
-    static const char *const rows[][2] = {
-        {"delay", "the pause between requests to a host (--delay)"},
-        {"crawl-delay", "the Crawl-delay that hosts ask for in robots.txt"},
-        {"back-off", "hosts that are failing, slow, or have asked for a rest"},
-        {"address-delay", "hosts that share an address (--address-delay)"},
-        {"dns", "the DNS server (--dns-server)"},
-        {"connections", "the number of requests at once (--connections)"},
-        {"servers", "the time that servers take to answer"},
-        {"bandwidth", "the cap on bandwidth (--bandwidth)"},
-        {"cpu", "the processor (--threads)"},
-        {"disk", "the time that the disk takes to sync"},
-        {"network", "the network, which seems to be down"},
-        {"paused", "a pause (tiptoe resume)"},
-    };
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (strcmp(limit, rows[i][0]) == 0)
-            return rows[i][1];
-    return NULL;
-}
-
 static void print_busiest(const json_t *status, buf *out)
 {
     size_t i;
@@ -149,25 +135,26 @@ static void print_alerts(const json_t *status, buf *out)
 
 void print_status(const json_t *status, buf *out)
 {
-    const char *advice = advice_on(json_get_text(status, "limited_by"));
     terminal_line(out, "State       %s%s", json_get_text(status, "state"),
                   json_is_true(json_object_get(status, "paused")) ? ", paused" : "");
-    terminal_line(out, "Fetched     %s (%s pages, %s of them duplicates)", count_in(status, "fetched").text,
-                  count_in(status, "pages").text, count_in(status, "duplicates").text);
-    terminal_line(out, "Queued      %s (%s requests in flight)", count_in(status, "queued").text,
+    terminal_line(out, "Fetched     %s (%s, with %s)", count_in(status, "fetched").text,
+                  format_amount(json_get_int(status, "pages"), "page").text,
+                  format_amount(json_get_int(status, "duplicates"), "duplicate").text);
+    terminal_line(out, "Queued      %s (%s in flight)", count_in(status, "queued").text,
                   count_in(status, "in_flight").text);
     if (json_get_int(status, "revisits"))
         terminal_line(out, "To revisit  %s", count_in(status, "revisits").text);
     terminal_line(out, "Failed      %s", count_in(status, "failed").text);
     terminal_line(out, "Hosts       %s", count_in(status, "hosts").text);
-    terminal_line(out, "Received    %s, with %s on disk",
-                  format_bytes((uint64_t)json_get_int(status, "bytes")).text,
-                  format_bytes((uint64_t)json_get_int(status, "disk_bytes")).text);
+    if (json_get_int(status, "disk_bytes")) /* A cluster knows these only from its running nodes. */
+        terminal_line(out, "Received    %s, with %s on disk",
+                      format_bytes((uint64_t)json_get_int(status, "bytes")).text,
+                      format_bytes((uint64_t)json_get_int(status, "disk_bytes")).text);
     if (strcmp(json_get_text(status, "state"), "running") == 0)
         terminal_line(out, "Rate        %.1f requests a second, %s/s", json_get_real(status, "rate"),
                       format_bytes((uint64_t)json_get_int(status, "bytes_per_second")).text);
-    if (advice)
-        terminal_line(out, "Limited by  %s", advice);
+    if (*json_get_text(status, "limit"))
+        terminal_line(out, "Limited by  %s", json_get_text(status, "limit"));
     if (json_get_int(status, "time_needed"))
         terminal_line(out, "Time needed %s for the present queue", duration_in(status, "time_needed").text);
     print_nodes(status, out);

@@ -14,3 +14,5 @@ void print_seeds(const json_t *seeds, buf *out);
 
 /* 1,234,567 */
 short_text format_count(int64_t count);
+/* "1 page", "2 pages". */
+short_text format_amount(int64_t count, const char *noun);

@@ -8,10 +8,9 @@
 #include "monitor/seeds.h"
 #include "storage/lookup.h"
 
-#define ROWS_A_SNAPSHOT 5000
 #define SLOW_FETCH SECOND
 #define LARGE_PAGE MIB
-#define LONGEST_CHAIN 22
+#define LONGEST_CHAIN (MOST_REDIRECTS + 2) /* In URLs: the first, and the one that is skipped. */
 #define SHOWN_COPIES 5
 #define SORT_BYTES (8 * MIB)
 
@@ -128,8 +127,12 @@ static void survey_fetch(survey *s, uint64_t number, const fetch_record *r)
     if (!url_record_get(s->view->txn, &key, &now) || url_record_shown(&now) != number)
         return;
     s->text.len = 0;
-    explain_fetch(r, &s->text);
-    if (is_broken)
+    bool is_circle = r->location.len && !r->lead.hops && view_is_circle(s->view, &now);
+    if (is_circle)
+        buf_add_text(&s->text, CIRCLE_OF_REDIRECTS);
+    else
+        explain_fetch(r, &s->text);
+    if (is_broken || is_circle)
         note_broken(s, r->url, &r->lead, r->status);
     else if (r->location.len && !r->lead.hops)
         note_chain(s, r);
@@ -176,6 +179,7 @@ static void group_copies(survey *s)
     span pair;
     for (bool more = sorter_next(s->copies, &pair); more;) {
         uint64_t original = wire_fixed_at(pair, 0, 8);
+        view_step(s->view);
         json_t *urls = json_array();
         int64_t count = 0;
         for (; more && wire_fixed_at(pair, 0, 8) == original; more = sorter_next(s->copies, &pair))
@@ -201,13 +205,12 @@ json_t *report_make(view *v, size_t most)
         sections[i].list->items = json_array();
     fetch_record r;
     for (uint64_t number = 1, last = txn_last_number(v->txn, TABLE_LOG); number <= last; number++) {
-        if (number % ROWS_A_SNAPSHOT == 0)
-            view_renew(v);
+        view_step(v);
         if (fetch_record_get(v->txn, number, &r))
             survey_fetch(&s, number, &r);
     }
     host_id id;
-    for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1")); scan_next(v->txn, &parked);) {
+    for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1")); view_scan(v, &parked);) {
         due_key_split(scan_key(&parked), &id);
         survey_unreached(&s, id);
     }

@@ -17,17 +17,29 @@ typedef struct {
     buf url, end, why;
 } survey;
 
+static const char *advice_for(view *v, const url_record *end)
+{
+    skip_entry skipped;
+    fetch_record fetch;
+    if (end->state == URL_SKIPPED && skip_entry_get(v->txn, end, &skipped) && skipped.reason == SKIP_ROBOTS)
+        return ". Ask the site's owner; or, if it is your own, see --ignore-robots";
+    return fetch_record_get(v->txn, end->latest, &fetch) && fetch.status == 401
+               ? ". For a login, see --user, --bearer and --cookies"
+               : "";
+}
+
 static void note(survey *s, const url_record *end, bool is_circle)
 {
     if ((size_t)s->count++ >= s->most)
         return;
     s->why.len = 0;
     if (is_circle)
-        buf_add_text(&s->why, "its redirects go round in a circle");
+        buf_add_text(&s->why, CIRCLE_OF_REDIRECTS);
     else if (!span_equal(buf_span(&s->url), buf_span(&s->end)))
         buf_printf(&s->why, "it leads to %.*s, and ", SPAN_ARG(buf_span(&s->end)));
     if (!is_circle)
         explain_briefly(s->view, buf_span(&s->end), end, &s->why);
+    buf_add_text(&s->why, advice_for(s->view, end));
     json_array_append_new(s->items, json_pack("{soso}", "url", json_text(buf_span(&s->url)), "why",
                                               json_text(buf_span(&s->why))));
 }
@@ -35,7 +47,7 @@ static void note(survey *s, const url_record *end, bool is_circle)
 static void survey_tried(survey *s)
 {
     view *v = s->view;
-    for (scan seeds = scan_prefix(TABLE_SEEDS, SPAN("")); scan_next(v->txn, &seeds);) {
+    for (scan seeds = scan_prefix(TABLE_SEEDS, SPAN("")); view_scan(v, &seeds);) {
         url_key key = url_key_from(scan_key(&seeds));
         url_record record;
         skip_entry skipped;
@@ -78,7 +90,7 @@ json_t *seeds_without_page(view *v, size_t most)
     survey s = {.view = v, .most = most, .items = json_array()};
     survey_tried(&s);
     for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1"));
-         v->state.totals.seeds_queued && scan_next(v->txn, &parked);) {
+         v->state.totals.seeds_queued && view_scan(v, &parked);) {
         host_id id;
         host_record h;
         due_key_split(scan_key(&parked), &id);

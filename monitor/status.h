@@ -1,4 +1,4 @@
-/* monitor/status.h: the state of a crawl, as JSON. docs/api.md has the members. */
+/* monitor/status.h: the state of a crawl, as JSON. */
 #pragma once
 
 #include "monitor/view.h"
@@ -7,3 +7,6 @@
 json_t *status_totals(view *v);
 /* The same, with what a walk over the hosts adds. */
 json_t *status_full(view *v);
+
+/* Adds one node's own status, which may be NULL, to its cluster's. */
+void status_merge(json_t *status, const json_t *own);

@@ -3,7 +3,7 @@
 #include "dedup/keys.h"
 #include "storage/lookup.h"
 
-#define LONGEST_CHAIN 32
+#define ROWS_A_SNAPSHOT 5000
 
 bool view_open(view *v, store *s, error *err)
 {
@@ -19,12 +19,18 @@ bool view_open(view *v, store *s, error *err)
     return true;
 }
 
-void view_renew(view *v)
+void view_step(view *v)
 {
-    if (txn_failed(v->txn))
+    if (++v->steps % ROWS_A_SNAPSHOT || txn_failed(v->txn))
         return;
     txn_abort(v->txn);
     v->txn = txn_read(v->store);
+}
+
+bool view_scan(view *v, scan *rows)
+{
+    view_step(v);
+    return scan_next(v->txn, rows);
 }
 
 bool view_close(view *v, error *err)
@@ -79,13 +85,22 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
 bool view_follow_redirects(view *v, buf *text, url_record *record)
 {
     fetch_record fetch;
-    for (int hops = 0; hops < LONGEST_CHAIN; hops++) {
+    for (int hops = 0; hops <= MOST_REDIRECTS + 1; hops++) {
         if (!fetch_record_get(v->txn, record->current, &fetch) || !fetch.location.len)
             return true;
         buf_set(text, fetch.location);
         find_record(v, fetch.location, record);
     }
     return false;
+}
+
+bool view_is_circle(view *v, const url_record *record)
+{
+    buf text = {0};
+    url_record end = *record;
+    bool ends = view_follow_redirects(v, &text, &end);
+    buf_free(&text);
+    return !ends;
 }
 
 bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, lead *out)

@@ -13,11 +13,14 @@ typedef struct {
     settings *settings;
     usec now, wall; /* The first is on the crawl's clock. */
     bool is_running;
+    unsigned steps;
 } view;
 
 bool view_open(view *v, store *s, error *err);
-/* Moves on to the newest snapshot. A long walk does this now and then. */
-void view_renew(view *v);
+/* For each row of a long walk. Now and then it moves on to the newest snapshot, which ends what was read
+ * from the old one. */
+void view_step(view *v);
+bool view_scan(view *v, scan *rows); /* That, and scan_next. */
 bool view_close(view *v, error *err);
 
 /* A time on the crawl's clock as a JSON date, or null. */
@@ -29,5 +32,7 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
 /* Follows stored redirects from a record. Leaves the last URL in *text and its record in *record.
  * False if they go round in a circle. */
 bool view_follow_redirects(view *v, buf *text, url_record *record);
+bool view_is_circle(view *v, const url_record *record);
+#define CIRCLE_OF_REDIRECTS "its redirects go round in a circle"
 /* The URL and the lead of a record, whatever its state. The URL is appended to *text. */
 bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, lead *out);

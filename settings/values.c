@@ -48,7 +48,7 @@ json_t *settings_without(const json_t *values, unsigned tags)
         if (!value || !has_tags(row, value, tags))
             continue;
         json_object_del(kept, row->name);
-        if (has_tags(row, value, tags & SETTING_SECRET))
+        if (has_tags(row, value, tags & SETTING_SECRET) && !(row->tags & tags & SETTING_LOCAL))
             json_put(json_child(kept, HAD), row->name, json_true());
     }
     json_object_foreach (json_object_get(kept, "hosts"), name, section)
@@ -63,6 +63,11 @@ json_t *settings_without(const json_t *values, unsigned tags)
 json_t *settings_to_store(const json_t *values)
 {
     return settings_without(values, SETTING_ONCE | SETTING_SECRET);
+}
+
+json_t *settings_to_share(const json_t *values)
+{
+    return settings_without(values, SETTING_ONCE | SETTING_SECRET | SETTING_LOCAL);
 }
 
 static bool member_differs(const json_t *a, const json_t *b, const char *name)
@@ -132,8 +137,6 @@ static bool move_login(json_t *given, const json_t *stored, const json_t *sites,
 
 bool settings_place_credentials(json_t *given, const json_t *stored, const json_t *sites, error *err)
 {
-    if (has_secret(given) && !move_login(given, stored, sites, err))
-        return false;
     bool may_lack = span_among(json_span(json_object_get(given, "without-credentials")), "yes true on 1");
     const char *name, *advice = "Give them again, or go on with --without-credentials";
     json_t *value;
@@ -141,6 +144,8 @@ bool settings_place_credentials(json_t *given, const json_t *stored, const json_
         if (!json_object_get(given, name) && !may_lack)
             return FAIL(err, "this crawl had credentials from --%s, which are never stored. %s", name,
                         advice);
+    if (has_secret(given) && !move_login(given, stored, sites, err))
+        return false;
     json_put(given, HAD, json_null());
     json_object_foreach (json_object_get(stored, "hosts"), name, value) {
         if (!json_object_get(value, HAD) ||
@@ -151,4 +156,12 @@ bool settings_place_credentials(json_t *given, const json_t *stored, const json_
         json_put(settings_section(given, name), HAD, json_null());
     }
     return true;
+}
+
+bool settings_check_credentials(const json_t *values, error *err)
+{
+    json_t *copy = json_deep_copy(values);
+    bool ok = settings_place_credentials(copy, values, NULL, err);
+    json_decref(copy);
+    return ok;
 }

@@ -8,12 +8,15 @@ json_t *settings_merge(const json_t *stored, const json_t *given);
 /* A new object: the values less those with any of the tags. A secret leaves a note that there was one. */
 json_t *settings_without(const json_t *values, unsigned tags);
 json_t *settings_to_store(const json_t *values);
+json_t *settings_to_share(const json_t *values); /* With the other nodes of a cluster. */
 /* Whether a setting with the tag differs between two sets of values. */
 bool settings_differ(const json_t *a, const json_t *b, unsigned tag);
 
 /* The values of a host, made if there are none. */
 json_t *settings_section(json_t *values, const char *host_pattern);
 
+/* Fails if the values tell of credentials that they do not hold. */
+bool settings_check_credentials(const json_t *values, error *err);
 /* Moves the credentials that stand outside any section into those of the sites, an object's keys.
  * With no sites, they go to the hosts that had them so before. Then fails if the stored values
  * tell of credentials that are now missing. */

@@ -108,7 +108,10 @@ static bool take_lock(store *s, error *err)
         return true;
     if (errno != EAGAIN && errno != EACCES)
         return store_fail(s, errno, err);
-    return FAIL(err, "another tiptoe is writing to %s. Wait for it, or use another --dir", s->folder);
+    return FAIL(err,
+                "another tiptoe is writing to %s. Give it more seeds with tiptoe add, end it with tiptoe "
+                "stop, or use another --dir",
+                s->folder);
 }
 
 /* A mistyped --dir must not scatter files over a folder that is in use for something else. */

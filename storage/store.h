@@ -16,7 +16,7 @@
     X(URLS, "urls")         /* url_key -> url_record */                                                      \
     X(REVISITS, "revisits") /* host id, time, the rest of a url_key -> nothing */                            \
     X(SKIPS, "skips")       /* domain, number -> skip_entry */                                               \
-    X(SCOPE, "scope")       /* host or domain id, hash of a path prefix -> nothing */                        \
+    X(SCOPE, "scope")       /* kind of scope, host or domain id, hash of a path prefix -> nothing */         \
     X(PATTERNS, "patterns") /* host or domain id, hash -> a count that trap rules keep */                    \
     X(SEEDS, "seeds")       /* url_key -> nothing: seeds that did not give a page at once */                 \
     X(CHORES, "chores")     /* kind, subject -> how far it has come */                                       \

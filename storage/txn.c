@@ -209,6 +209,14 @@ scan scan_after_number(table which, uint64_t number)
     return scan_from(which, (span){key, sizeof key}, 0);
 }
 
+void scan_resume(scan *s, span last)
+{
+    if (!last.len)
+        return;
+    *s = scan_from(s->which, last, s->prefix_len);
+    s->started = true;
+}
+
 bool scan_next(txn *t, scan *s)
 {
     MDB_val key = val_of(scan_key(s)), value;

@@ -52,6 +52,8 @@ scan scan_prefix(table which, span prefix);
 /* The keys from `from` on that begin with its first `prefix_len` bytes. */
 scan scan_from(table which, span from, size_t prefix_len);
 scan scan_after_number(table which, uint64_t number);
+/* Goes on after a key that an earlier scan of the same rows came to. An empty one changes nothing. */
+void scan_resume(scan *s, span last);
 bool scan_next(txn *t, scan *s);
 
 static inline span scan_key(const scan *s)

@@ -18,6 +18,8 @@ enum {
     LEAD_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
 };
 
+#define MOST_REDIRECTS 20
+
 /* How the crawl came to a URL. */
 typedef struct {
     unsigned flags;
@@ -62,6 +64,11 @@ bool url_record_decode(span bytes, url_record *out);
 /* False, with a zeroed record, for a URL that the crawl has not met. */
 bool url_record_get(txn *t, const url_key *key, url_record *out);
 void url_record_put(txn *t, const url_key *key, const url_record *r);
+
+static inline bool url_is_concluded(const url_record *r)
+{
+    return r->state == URL_FETCHED || r->state == URL_FAILED;
+}
 
 /* The fetch that stands for the URL in an export. */
 static inline uint64_t url_record_shown(const url_record *r)

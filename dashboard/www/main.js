@@ -63,7 +63,12 @@ function connectActions() {
   byId("retry").onclick = () => order({ do: "retry" }, "The failed URLs are queued again.");
   byId("recrawl").onclick = () => confirm("Visit every page again?") && order({ do: "recrawl" }, "The pages will be visited again.");
   byId("detail-close").onclick = () => byId("detail").close();
-  byId("host-search").oninput = reload;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let typing;
+  byId("host-search").oninput = () => { // Each search walks all hosts.
+    clearTimeout(typing);
+    typing = setTimeout(reload, 200);
+  };
   onSubmit("explain-form", () => explain(byId("explain-url").value));
   onSubmit("add-form", ({ urls }) => order({ do: "add", urls: lines(urls) }, "Added."));
   onSubmit("set-form", ({ setting, value, host }) => order({ do: "set", values: { [setting]: value }, host: host || undefined }, "Set."));

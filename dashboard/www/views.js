@@ -5,22 +5,6 @@ import { badge, button, byId, bytes, count, duration, element, moment, note, ref
 
 /** @typedef {import("./dom.js").Column} Column */
 
-/** @type {Record<string, string>} */
-const LIMITS = {
-  delay: "the pause between requests to a host",
-  "crawl-delay": "the Crawl-delay that hosts ask for",
-  "back-off": "hosts that are failing, slow, or have asked for a rest",
-  "address-delay": "hosts that share an address",
-  dns: "the DNS server",
-  connections: "the number of requests at once",
-  servers: "the time that servers take to answer",
-  bandwidth: "the cap on bandwidth",
-  cpu: "the processor",
-  disk: "the time that the disk takes to sync",
-  network: "the network, which seems to be down",
-  paused: "a pause",
-};
-
 /** @param {string} title @param {string} member @returns {Column} */
 const number = (title, member, format = count) => ({ title, numeric: true, cell: (row) => format(row[member]) });
 /** @param {string} title @param {string} member @returns {Column} */
@@ -57,8 +41,7 @@ export function showTotals(totals) {
 
 async function overview() {
   const status = await ask("status");
-  const limit = LIMITS[status.limited_by];
-  const sentences = [limit && `Limited by ${limit}.`, status.time_needed && `The present queue needs about ${duration(status.time_needed)}.`];
+  const sentences = [status.limit && `Limited by ${status.limit}.`, status.time_needed && `The present queue needs about ${duration(status.time_needed)}.`];
   Object.assign(byId("limit"), { textContent: sentences.filter(Boolean).join(" "), hidden: !sentences.some(Boolean) });
   card("busiest", "Largest queues", [HOST, number("Queued", "queued")], status.busiest.slice(0, 6));
   card("parked", `Parked hosts: ${count(status.parked_hosts)}`, [HOST, number("Queued", "queued"), text("Why", "parked")], status.parked, true);

@@ -1,6 +1,7 @@
 """Three nodes on real NATS servers, judged from the web server's log."""
 import json
 import pathlib
+import shutil
 import subprocess
 import time
 import urllib.request
@@ -11,11 +12,15 @@ from conftest import free_port, listens, make_certificate, tree, wait_for
 HOSTS, PAGES, LEASE, DELAY = 30, 60, 8, 0.2
 
 
-def start_three_servers(tiptoe, address="127.0.0.1"):
+def start_three_servers(tiptoe, address="127.0.0.1", with_two=None):
+    """`with_two` is called, with the servers' URLs, before the third starts."""
     ports = [[free_port() for _ in range(3)] for _ in range(3)]
     routes = ",".join(f"nats://127.0.0.1:{route}" for _, route, _ in ports)
+    urls = ",".join(f"nats://me:s3cret@127.0.0.1:{client}" for client, _, _ in ports)
     servers = {}
     for n, (client, route, monitor) in enumerate(ports):
+        if n == 2 and with_two:
+            with_two(urls)
         servers[f"s{n}"] = tiptoe.start_program(
             "nats-server", "-js", "-a", address, "-p", client, "-m", monitor, "-sd", f"nats{n}", "-n", f"s{n}",
             "--user", "me", "--pass", "s3cret", "--no_advertise", "--cluster_name", "c", "--routes", routes,
@@ -29,7 +34,7 @@ def start_three_servers(tiptoe, address="127.0.0.1"):
         followers = listens(port) and state(port).get("meta_cluster", {}).get("replicas")
         return sum(peer["current"] for peer in followers or []) == 2
     wait_for(lambda: any(leads_two(port) for _, _, port in ports))
-    return ",".join(f"nats://me:s3cret@127.0.0.1:{client}" for client, _, _ in ports), servers, state
+    return urls, servers, state
 
 
 def start_nodes(tiptoe, web, urls_by_node, pages):
@@ -94,6 +99,8 @@ def test_a_server_that_is_absent_or_has_no_jetstream_is_named(tiptoe):
     port = free_port()
     complaint = tiptoe.crawl("a.test", "--cluster", f"nats://me:s3cret@127.0.0.1:{port}", code=1).stderr
     assert "nats-server" in complaint and "s3cret" not in complaint
+    complaint = tiptoe.crawl("a.test", "--cluster", f"nats://me:s3cret,2@127.0.0.1:{port}", code=1).stderr
+    assert "comma" in complaint and "s3cret" not in complaint
     tiptoe.start_program("nats-server", "-a", "127.0.0.1", "-p", port, port=port)
     assert "-js" in tiptoe.crawl("a.test", "--cluster", f"nats://127.0.0.1:{port}", code=1).stderr
 
@@ -130,3 +137,77 @@ def test_a_lone_folder_joins_and_a_lost_nodes_pages_are_fetched_again(tiptoe, we
     tiptoe("forget", "a", *cluster)
     tiptoe.crawl(*cluster, "--dir", "b", "--node", "b")
     assert len(tiptoe.rows("--dir", "b")) == 40
+
+
+def test_streams_that_began_with_two_servers_get_their_third_copy(tiptoe, web):
+    web.pages = {"*": tree(5)}
+    urls, _, state = start_three_servers(tiptoe, with_two=lambda urls: tiptoe.crawl(web.url(), "--cluster", urls))
+    tiptoe.crawl(web.url(host="b.test"), "--cluster", urls)
+    wait_for(lambda: state()["streams"] == 2)
+    assert len(tiptoe.rows()) == 10
+
+
+def test_a_node_keeps_to_its_own_crawl_and_takes_no_orders_alone(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    web.pages = {"*": tree(40)}
+    advice = tiptoe.crawl(web.url(), *cluster, "--name", "news", "--max-pages", 5).stderr
+    assert f"tiptoe crawl {' '.join(cluster)} --name news" in advice
+    assert "--name news" in tiptoe.crawl(*cluster, code=1).stderr
+    assert "--cluster" in tiptoe("block", "a.test", code=1).stderr
+
+
+def test_settings_of_the_crawl_spread_and_those_of_a_node_do_not(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    web.pages = {"/moved": (301, {"Location": web.url(host="h1.test")}, ""), "*": tree(1)}
+    tiptoe.crawl(web.url(), "--dir", "b")
+    tiptoe("block", "bad.test", "--dir", "b")
+    nodes = [tiptoe.start(*cluster, "--dir", "a", "--stay")]
+    wait_for(pathlib.Path("a/control.sock").exists)
+    nodes.append(tiptoe.start(*cluster, "--dir", "b", "--stay"))
+    wait_for(lambda: "bad.test" in tiptoe("config", "--dir", "a").stdout)
+    wait_for(lambda: sum(node["share"] > 0 for node in tiptoe.status(*cluster)["nodes"]) == 2)
+    moved = [web.url("/moved", f"h{n}.test") for n in range(HOSTS)]
+    tiptoe("add", *moved, "--dir", "b", "--retries", 7, "--bandwidth", "9M")
+    wait_for(lambda: "retries = 7" in tiptoe("config", "--dir", "a").stdout)
+    assert "9M" in tiptoe("config", "--dir", "b").stdout and "9M" not in tiptoe("config", "--dir", "a").stdout
+    wait_for(lambda: tiptoe.status(*cluster)["fetched"] == HOSTS + 2)
+    assert all("h1.test" in tiptoe("cat", url, *cluster).stdout for url in moved)
+    tiptoe("stop", *cluster)
+    assert [node.wait(60) for node in nodes] == [0, 0]
+    assert "only a part" in tiptoe("export", "--dir", "a").stderr
+    assert "only a part" not in tiptoe("export", "--dir", "a", "--dir", "b").stderr
+
+
+def test_a_node_without_the_crawls_login_does_not_fetch(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    web.pages = {"*": tree(40)}
+    tiptoe.crawl(web.url(), *cluster, "--dir", "a", "--bearer", "s3cret", "--max-pages", 5)
+    assert "credentials" in tiptoe.crawl(*cluster, "--dir", "b", "--max-pages", "none", code=1).stderr
+    assert all(hit.headers["Authorization"] for hit in web.hits)
+
+
+def test_a_snapshot_keeps_the_order_of_a_queue(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    web.pages = {"*": tree(0)}
+    tiptoe("add", *[web.url(f"/{n}") for n in range(50)], "--dir", "a")
+    tiptoe.crawl(*cluster, "--dir", "a", "--max-pages", 1)
+    tiptoe.crawl(*cluster, "--dir", "b", "--max-pages", "none")
+    assert [hit.path for hit in web.hits if hit.path != "/robots.txt"] == [f"/{n}" for n in range(50)]
+
+
+def test_a_journal_that_has_gone_back_loses_nothing(tiptoe, web):
+    def run_on_nats(*commands):
+        cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+        for command, *arguments in commands:
+            tiptoe.crawl(*arguments, *cluster) if command == "crawl" else tiptoe(command, *arguments, *cluster)
+        tiptoe.started[-1].terminate()
+        tiptoe.started[-1].wait()
+    web.pages = {"*": tree(3)}
+    seeds = [web.url(host=f"h{n}.test") for n in range(HOSTS)]
+    run_on_nats(["crawl", seeds[0]])
+    shutil.copytree("nats", "earlier")
+    run_on_nats(["crawl", *seeds])
+    shutil.rmtree("nats")
+    shutil.move("earlier", "nats")
+    run_on_nats(["crawl"], ["add", *[seed + "9" for seed in seeds]], ["crawl"])
+    assert len(tiptoe.rows()) == 4 * HOSTS

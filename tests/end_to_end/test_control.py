@@ -7,7 +7,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from conftest import free_port, page, tree, wait_for
+from conftest import TIPTOE, free_port, page, tree, wait_for
 from selenium.webdriver.common.by import By
 
 
@@ -41,10 +41,38 @@ def test_pause_block_add_and_stop(tiptoe, web, dashboard):
         wait_for(lambda: asked(web, "a.test") > before)
     tiptoe("add", web.url(host="c.test"))
     wait_for(lambda: asked(web, "c.test"))
+    tiptoe("recrawl", "--retries", 7)
     tiptoe("set", "delay", 3)
     tiptoe("stop")
     tiptoe.started[0].wait(30)
-    assert "delay = 3" in tiptoe("config").stdout
+    assert "delay = 3" in tiptoe("config").stdout and "retries = 7" in tiptoe("config").stdout
+
+
+def test_status_can_be_watched(tiptoe, dashboard):
+    watcher = tiptoe.start_program(TIPTOE, "status", "--watch", "--json", stdout=subprocess.PIPE)
+    first = json.loads(watcher.stdout.readline())
+    wait_for(lambda: json.loads(watcher.stdout.readline())["fetched"] > first["fetched"])
+
+
+def test_with_a_token_the_dashboard_works_behind_a_proxy(tiptoe):
+    port = free_port()
+    tiptoe("add", "a.test")
+    tiptoe.start_program(TIPTOE, "serve", "--listen", port, "--token", "long-s3cret", port=port)
+    headers = {"Host": "crawl.test", "Origin": "https://crawl.test", "Content-Type": "application/json"}
+    pause = urllib.request.Request(f"http://127.0.0.1:{port}/api/control", b'{"do": "pause"}', headers)
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        urllib.request.urlopen(pause)
+    pause.add_header("Authorization", "Bearer long-s3cret")
+    urllib.request.urlopen(pause)
+    assert tiptoe.status()["paused"]
+
+
+def test_the_api_refuses_what_it_does_not_understand(dashboard):
+    add = urllib.request.Request(dashboard + "/api/control", b'{"do": "add", "url": "c.test"}',
+                                 {"Content-Type": "application/json"})
+    for request in (dashboard + "/api/changes?since=1h", dashboard + "/api/hosts?sort=x", add):
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            urllib.request.urlopen(request)
 
 
 def test_api_and_metrics(dashboard):

@@ -19,16 +19,6 @@ def test_crawl_export_cat_and_explain(tiptoe, web):
     assert "recrawl" in tiptoe.crawl().stderr
 
 
-@pytest.mark.parametrize("arguments, code, advice", [
-    (["crawl", "--dealy", "1"], 2, "--delay"),
-    (["exprot"], 2, "export"),
-    (["status", "--dir", "nowhere"], 1, "nowhere"),
-    (["crawl", "a.test", "--ignore-robots", "*"], 2, "ignore-robots"),
-])
-def test_a_mistake_is_named(tiptoe, arguments, code, advice):
-    assert advice in tiptoe(*arguments, code=code).stderr
-
-
 def test_a_settings_file_is_read_and_a_wrong_key_is_named(tiptoe):
     pathlib.Path("good.ini").write_text("[crawl]\ndelay = 7\n[host a.test]\ndelay = 9\n")
     pathlib.Path("bad.ini").write_text("[crawl]\ndealy = 7\n")
@@ -72,7 +62,8 @@ def test_a_proxy_carries_the_crawl(tiptoe, web, scheme):
     assert "--allow-private" in tiptoe("crawl", web.url(), *PINNED, *through, "--dir", "guarded", code=1).stderr
     assert not web.hits
     tiptoe.crawl(web.url(host="127.0.0.1"), *through)
-    assert tiptoe.rows()[0]["title"] == "127.0.0.7"
+    tiptoe.crawl(web.url(host="127.0.0.1"), "--dir", "by-variable", under=["env", f"all_proxy={through[1]}"])
+    assert tiptoe.rows()[0]["title"] == tiptoe.rows("--dir", "by-variable")[0]["title"] == "127.0.0.7"
 
 
 def test_a_budget_stops_the_crawl_and_a_larger_one_carries_on(tiptoe, web):

@@ -64,6 +64,89 @@ START_TEST(a_long_retry_after_parks_and_outlives_a_crash_and_a_jump_of_the_clock
 }
 END_TEST
 
+static void a_day_apart(world *w, const job *j, reply *out)
+{
+    note(w, j);
+    out->robots = j->kind == JOB_ROBOTS ? "User-agent: *\nCrawl-delay: 86400\n" : NULL;
+}
+
+START_TEST(a_host_that_asks_too_much_is_parked_again_after_each_request)
+{
+    world w = {a_day_apart};
+    world_open(&w, "{}");
+    for (int i = 0; i < 3; i++)
+        world_seed(&w, 0, "http://h1.test/%d", i);
+    ck_assert(world_run(&w, MINUTE) && w.requests == 1);
+    world_restart(&w, false, DAY + HOUR, "{}");
+    ck_assert(world_run(&w, MINUTE) && w.requests == 2);
+    world_close(&w);
+}
+END_TEST
+
+static void plain_site(world *w, const job *j, reply *out)
+{
+    (void)out;
+    note(w, j);
+}
+
+START_TEST(a_shorter_delay_reaches_a_host_that_is_already_waiting)
+{
+    world w = {plain_site};
+    world_open(&w, "{'delay':'1h','address-delay':'0'}");
+    world_seed(&w, 0, "http://h1.test/");
+    ck_assert(!world_run(&w, MINUTE) && w.requests == 1);
+    world_restart(&w, false, 0, "{'delay':'1'}");
+    ck_assert(world_run(&w, MINUTE) && world_totals(&w)->pages == 1);
+    world_close(&w);
+}
+END_TEST
+
+static bool is_down;
+
+static void down_at_first(world *w, const job *j, reply *out)
+{
+    (void)w, (void)j;
+    out->failure = is_down ? FAILURE_REFUSED : FAILURE_NONE;
+}
+
+START_TEST(a_parked_site_that_answers_again_goes_on_at_once)
+{
+    world w = {down_at_first};
+    is_down = true;
+    world_open(&w, "{}");
+    world_seed(&w, 0, "http://h1.test/");
+    ck_assert(world_run(&w, MINUTE) && world_totals(&w)->queued == 1);
+    is_down = false;
+    world_restart(&w, false, 0, "{}");
+    ck_assert(world_run(&w, 5 * SECOND) && world_totals(&w)->pages == 1);
+    world_close(&w);
+}
+END_TEST
+
+/* Host 0 links to many pages of h9999.test, and every other seed redirects to a corner of it. */
+static void profiles(world *w, const job *j, reply *out)
+{
+    static char location[64];
+    (void)w;
+    snprintf(location, sizeof location, "http://h9999.test/user%d/", host_number(j));
+    for (int i = 0; j->kind == JOB_PAGE && !host_number(j) && i < 20000; i++)
+        reply_link(out, "http://h9999.test/user%d/post", i + 1);
+    if (j->kind == JOB_PAGE && host_number(j) % 9999)
+        *out = (reply){301, .took = out->took, .location = location};
+}
+
+START_TEST(each_landing_in_a_much_linked_domain_frees_its_own_skips)
+{
+    world w = {profiles};
+    world_open(&w, "{'delay':'0.05'}");
+    for (int i = 0; i <= 300; i++)
+        world_seed(&w, 0, "http://h%d.test/", i);
+    ck_assert(world_run(&w, HOUR));
+    ck_assert_int_eq(world_totals(&w)->pages, 1 + 300 + 300);
+    world_close(&w);
+}
+END_TEST
+
 START_TEST(back_off_grows_and_shrinks)
 {
     pace p = {0};
@@ -78,11 +161,6 @@ START_TEST(back_off_grows_and_shrinks)
     slow.latency = 5 * SECOND;
     pace_note_end(&p, SECOND, HOUR, &slow);
     ck_assert_int_eq(pace_pause(&p, SECOND), 5 * SECOND);
-    ck_assert_int_eq(
-        retry_after_of(
-            SPAN("Date: Fri, 01 Jan 2027 10:00:00 GMT\r\nRetry-After: Fri, 01 Jan 2027 10:02:00 GMT\r\n"), 0),
-        2 * MINUTE);
-    ck_assert_int_eq(retry_after_of(SPAN("Retry-After: 99999999999999999999999\r\n"), 0), YEAR);
 }
 END_TEST
 
@@ -187,5 +265,9 @@ END_TEST
 
 TESTS(a_month_of_crawl_delay_across_twins_with_robots_read_daily,
       a_long_retry_after_parks_and_outlives_a_crash_and_a_jump_of_the_clock, back_off_grows_and_shrinks,
-      overload_on_several_hosts_slows_their_address, priority_goes_first_and_nobody_starves,
-      ten_minutes_without_a_network_burn_nothing, an_origin_is_parked_whole_while_the_hosts_others_go_on)
+      a_host_that_asks_too_much_is_parked_again_after_each_request,
+      a_shorter_delay_reaches_a_host_that_is_already_waiting,
+      a_parked_site_that_answers_again_goes_on_at_once,
+      each_landing_in_a_much_linked_domain_frees_its_own_skips, overload_on_several_hosts_slows_their_address,
+      priority_goes_first_and_nobody_starves, ten_minutes_without_a_network_burn_nothing,
+      an_origin_is_parked_whole_while_the_hosts_others_go_on)

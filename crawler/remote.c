@@ -1,12 +1,13 @@
-#include "cli/remote.h"
+#include "crawler/remote.h"
 
+#include "base/log.h"
 #include "cluster/carrier.h"
 #include "crawler/service.h"
 #include "dedup/keys.h"
 #include "frontier/shared.h"
+#include "monitor/status.h"
 
 #define PATIENCE (20 * SECOND)
-#define LISTED_HOSTS 10
 #define STAY_ADVICE "Start it with tiptoe crawl --cluster ... --stay"
 
 struct remote {
@@ -49,58 +50,14 @@ void remote_close(remote *r)
     free(r);
 }
 
-static bool is_alive(const member *m)
-{
-    return m->is_present && clock_wall() < m->last_heard + 2 * m->lease;
-}
-
 static json_t *ask_member(remote *r, const member *m, const json_t *question, span extra, error *err)
 {
-    json_t *answer =
-        is_alive(m) ? service_ask(r->caller, r->nats, m->id, question, extra, &r->reply, err) : NULL;
+    json_t *answer = member_is_alive(m, clock_wall())
+                         ? service_ask(r->caller, r->nats, m->id, question, extra, &r->reply, err)
+                         : NULL;
     if (!answer)
         error_set(err, "the node %s is not running, or does not answer. " STAY_ADVICE, m->name);
     return answer;
-}
-
-static void add_counts(json_t *to, const json_t *from)
-{
-    const char *name;
-    json_t *count;
-    json_object_foreach ((json_t *)from, name, count)
-        json_put_int(to, name, json_get_int(to, name) + json_integer_value(count));
-}
-
-static void merge_ranked(json_t *to, const json_t *from)
-{
-    size_t i;
-    json_t *host;
-    json_array_foreach (from, i, host) {
-        size_t at = 0;
-        while (at < json_array_size(to) &&
-               json_get_int(json_array_get(to, at), "queued") >= json_get_int(host, "queued"))
-            at++;
-        json_array_insert(to, at, host);
-        json_array_remove(to, LISTED_HOSTS);
-    }
-}
-
-static void merge_status(json_t *status, const json_t *own)
-{
-    static const char *const sums[] = {"duplicates", "in_flight",        "requests",     "bytes",
-                                       "disk_bytes", "bytes_per_second", "parked_hosts", "parked_urls"};
-    for (size_t i = 0; i < COUNT_OF(sums); i++)
-        json_put_int(status, sums[i], json_get_int(status, sums[i]) + json_get_int(own, sums[i]));
-    json_put(status, "rate", json_real(json_get_real(status, "rate") + json_get_real(own, "rate")));
-    add_counts(json_child(status, "skipped"), json_object_get(own, "skipped"));
-    add_counts(json_child(status, "errors"), json_object_get(own, "errors"));
-    merge_ranked(json_object_get(status, "busiest"), json_object_get(own, "busiest"));
-    merge_ranked(json_object_get(status, "parked"), json_object_get(own, "parked"));
-    if (own && json_get_int(own, "time_needed") >= json_get_int(status, "time_needed")) {
-        json_object_set(status, "time_needed", json_object_get(own, "time_needed"));
-        json_object_set(status, "limited_by", json_object_get(own, "limited_by"));
-        json_object_set(status, "paused", json_object_get(own, "paused"));
-    }
 }
 
 /* The totals come from the heartbeats, and so need no node to be running. */
@@ -108,12 +65,12 @@ static json_t *cluster_status(remote *r, const json_t *question)
 {
     json_t *status = json_pack("{sss[]s[]}", "state", "stopped", "busiest", "parked");
     json_object_update_new(status, ownership_to_json(&r->roster, clock_wall()));
-    merge_status(status, NULL);
+    status_merge(status, NULL);
     bool is_running = false;
     BUF_EACH (r->roster.members, const member, m) {
         error ignored;
         json_t *own = ask_member(r, m, question, SPAN(""), &ignored);
-        merge_status(status, own);
+        status_merge(status, own);
         is_running |= own != NULL;
         json_decref(own);
     }
@@ -122,17 +79,26 @@ static json_t *cluster_status(remote *r, const json_t *question)
     return status;
 }
 
-/* Each node knows a URL as far as it has met it. The one that fetched it last knows best. */
-static int64_t worth_of(const json_t *answer)
+static long long progress_of(const json_t *answer)
 {
     static const char *const states[] = {"unknown", "elsewhere", "skipped", "queued", "failed", "fetched"};
-    if (json_object_get(answer, "error"))
-        return 0;
-    int64_t worth = 1 + json_get_int(answer, "fetched_at") + json_get_int(answer, "fetched");
-    for (size_t i = 0; i < COUNT_OF(states); i++)
-        worth += strcmp(json_get_text(answer, "state"), states[i]) == 0 ? (int64_t)i * 4 : 0;
-    return worth + 32 * json_get_int(answer, "visit") +
-           2 * json_is_true(json_object_get(answer, "stored_here"));
+    long long rank = COUNT_OF(states) - 1;
+    while (rank && strcmp(json_get_text(answer, "state"), states[rank]) != 0)
+        rank--;
+    return 2 * rank + json_is_true(json_object_get(answer, "stored_here"));
+}
+
+/* Each node knows a URL or a host as far as it has met it. The one that has come furthest knows best. */
+static bool knows_better(const json_t *answer, const json_t *best)
+{
+    if (json_object_get(answer, "error") || json_object_get(best, "error"))
+        return !json_object_get(answer, "error");
+    /* Of a body, a host and a URL. */
+    static const char *const measures[] = {"fetched_at", "fetched", "visit"};
+    for (size_t i = 0; i < COUNT_OF(measures); i++)
+        if (json_get_int(answer, measures[i]) != json_get_int(best, measures[i]))
+            return json_get_int(answer, measures[i]) > json_get_int(best, measures[i]);
+    return progress_of(answer) > progress_of(best);
 }
 
 json_t *remote_ask(remote *r, const json_t *question, buf *body, error *err)
@@ -143,7 +109,7 @@ json_t *remote_ask(remote *r, const json_t *question, buf *body, error *err)
     error missing = {""};
     BUF_EACH (r->roster.members, const member, m) {
         json_t *answer = m->is_present || m->stored ? ask_member(r, m, question, SPAN(""), &missing) : NULL;
-        if (answer && (!best || worth_of(answer) > worth_of(best))) {
+        if (answer && (!best || knows_better(answer, best))) {
             json_decref(best);
             best = json_incref(answer);
             if (body)
@@ -152,8 +118,11 @@ json_t *remote_ask(remote *r, const json_t *question, buf *body, error *err)
         json_decref(answer);
     }
     if (best && !json_object_get(best, "error") &&
-        !(missing.text[0] && strcmp(json_get_text(best, "state"), "unknown") == 0))
+        !(missing.text[0] && strcmp(json_get_text(best, "state"), "unknown") == 0)) {
+        if (missing.text[0])
+            say("this may be out of date, since %s", missing.text);
         return best;
+    }
     error_set(err, "%s",
               missing.text[0] ? missing.text
               : best          ? json_get_text(best, "error")
@@ -166,7 +135,7 @@ bool remote_order(remote *r, const json_t *order, error *err)
 {
     buf parts[JOURNAL_PARTS] = {{0}};
     journal_record_order(&parts[COMMON_SLOT], order);
-    return journal_append(r->caller, parts, &(uint64_t){0}, err);
+    return journal_append(r->caller, parts, err);
 }
 
 bool remote_add(remote *r, seed_pile *seeds, error *err)
@@ -177,7 +146,7 @@ bool remote_add(remote *r, seed_pile *seeds, error *err)
         offer seed;
         for (wire in = {buf_span(&batch), false}; seeds_next(&in, &seed);)
             journal_record_seed(&parts[host_slot(host_id_of(seed.url.host))], &seed);
-        if (!(ok = journal_append(r->caller, parts, &(uint64_t){0}, err)))
+        if (!(ok = journal_append(r->caller, parts, err)))
             break;
     }
     buf_free(&batch);
@@ -188,13 +157,13 @@ bool remote_forget(remote *r, const char *node, error *err)
 {
     const member *found = NULL;
     BUF_EACH (r->roster.members, const member, m)
-        if (strcmp(m->name, node) == 0 && (!found || is_alive(m)))
+        if (strcmp(m->name, node) == 0 && (!found || member_is_alive(m, clock_wall())))
             found = m;
     if (!found)
         return FAIL(err,
                     "the cluster has no node '%.100s' with pages. tiptoe status --cluster lists its nodes",
                     node);
-    if (is_alive(found))
+    if (member_is_alive(found, clock_wall()))
         return FAIL(
             err,
             "the node %s is running, or has only just stopped. Stop it, and wait for its lease to run out",
@@ -232,7 +201,7 @@ static bool next_batch(source *base, buf *batch, error *err)
     size_t count = BUF_COUNT(r->roster.members, member);
     for (batch->len = 0; !batch->len && r->next_member < count;) {
         const member *m = BUF_ITEMS(r->roster.members, member) + r->next_member;
-        if ((is_alive(m) || m->stored) && !pull_batch(r, m, batch, err))
+        if ((member_is_alive(m, clock_wall()) || m->stored) && !pull_batch(r, m, batch, err))
             return false;
         if (!r->cursor.len && ++r->next_member == count && r->is_previewing) {
             r->is_previewing = false;
@@ -250,7 +219,7 @@ static void close_source(source *base)
 source *remote_source(remote *r, const selection *which, error *err)
 {
     BUF_EACH (r->roster.members, const member, m) {
-        if (m->stored && !is_alive(m)) {
+        if (m->stored && !member_is_alive(m, clock_wall())) {
             error_set(err,
                       "the node %s has pages and is not running, so the export would lack them. " STAY_ADVICE
                       "; or export the folders with several --dir; or, if it is lost, run: tiptoe forget %s",

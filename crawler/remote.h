@@ -1,4 +1,4 @@
-/* cli/remote.h: a client of a cluster. It has no folder: it reads the control stream, asks the
+/* crawler/remote.h: a client of a cluster. It has no folder: it reads the control stream, asks the
  * running nodes, and appends to the journal. */
 #pragma once
 

@@ -1,0 +1,95 @@
+#include "cli/ending.h"
+
+#include "base/log.h"
+#include "monitor/print.h"
+
+/* The options that the advised commands need, each with a space before it. */
+typedef struct {
+    buf folder;  /* For any command. */
+    buf cluster; /* For an order. */
+    buf run;     /* For crawl and recrawl, with what is not stored. */
+} advised;
+
+static advised options_to_advise(const invocation *call)
+{
+    advised a = {0};
+    const common_options *common = &call->common;
+    if (strcmp(call->folder, "./tiptoe-crawl") != 0)
+        buf_printf(&a.folder, " --dir %s", call->folder);
+    if (common->nats.urls) /* One with an "@" holds a password. */
+        buf_printf(&a.cluster, " --cluster %s", strchr(common->nats.urls, '@') ? "URLS" : common->nats.urls);
+    if (common->nats.urls && json_object_get(call->given, "name"))
+        buf_printf(&a.cluster, " --name %s", common->nats.name);
+    buf_printf(&a.run, "%s%s", buf_text(&a.folder), buf_text(&a.cluster));
+    if (common->config)
+        buf_printf(&a.run, " --config %s", common->config);
+    return a;
+}
+
+static void advise_on_rest(advised *a, const run_result *result, const json_t *summary, buf *out)
+{
+    const char *run = buf_text(&a->run);
+    long long queued = json_get_int(summary, "queued"),
+              past_budget = json_get_int(summary, "past_host_budget");
+    if (result->ending != ENDED_FINISHED) {
+        terminal_line(out, "To carry on: tiptoe crawl%s%s", run,
+                      result->ending == ENDED_AT_PAGES ? " --max-pages none" : "");
+        return;
+    }
+    if (past_budget)
+        terminal_line(out, "To take more from each host: tiptoe crawl%s --max-host-pages N", run);
+    if (json_get_int(summary, "failed") || queued > past_budget)
+        terminal_line(out, "To try the others again: tiptoe retry%s, and then tiptoe crawl%s",
+                      buf_text(a->cluster.len ? &a->cluster : &a->folder), run);
+    else if (!result->requests && json_get_int(summary, "pages") && !queued && !a->cluster.len)
+        terminal_line(out, "There was nothing left to do. To visit the pages again: tiptoe recrawl%s", run);
+}
+
+static void advise_on_results(advised *a, const run_result *result, const json_t *summary, buf *out)
+{
+    const char *folder = buf_text(&a->folder);
+    long long pages = json_get_int(summary, "pages");
+    if (pages && (json_get_int(summary, "failed") || json_get_int(summary, "fetched") > pages))
+        terminal_line(out, "For broken links and redirects: tiptoe report%s", folder);
+    if (pages && a->cluster.len)
+        terminal_line(out, "For the pages: tiptoe export > pages.jsonl, with every node's folder as a --dir");
+    else if (pages)
+        terminal_line(out, "For the pages: tiptoe export%s > pages.jsonl", folder);
+    else if (result->ending == ENDED_FINISHED)
+        terminal_line(out, "The crawl holds no page. tiptoe explain URL%s tells what became of a URL.",
+                      folder);
+}
+
+static short_text amount_in(const json_t *summary, const char *name, const char *noun)
+{
+    return format_amount(json_get_int(summary, name), noun);
+}
+
+void print_ending(const invocation *call, const run_result *result, const json_t *summary, buf *out)
+{
+    static const char *const reasons[] = {[ENDED_FINISHED] = "Finished",
+                                          [ENDED_AT_PAGES] = "Stopped at --max-pages",
+                                          [ENDED_AT_TIME] = "Stopped at --max-time",
+                                          [ENDED_BY_ORDER] = "Stopped on an order",
+                                          [ENDED_BY_SIGNAL] = "Stopped by a signal"};
+    terminal_line(out, "%s after %s and %s. The crawl holds %s (%s), with %s failed and %s queued.",
+                  reasons[result->ending], format_duration(result->took).text,
+                  format_amount(result->requests, "request").text, amount_in(summary, "pages", "page").text,
+                  amount_in(summary, "duplicates", "duplicate").text,
+                  amount_in(summary, "failed", "URL").text,
+                  format_count(json_get_int(summary, "queued")).text);
+    print_leftovers(summary, out);
+    print_seeds(json_object_get(summary, "seeds"), out);
+    if (json_object_get(summary, "script_only"))
+        terminal_line(
+            out,
+            "%s has scripts and no links, so the site probably needs JavaScript, which tiptoe does not run. "
+            "Give its sitemap, or a list of its pages, as seeds.",
+            json_get_text(summary, "script_only"));
+    advised options = options_to_advise(call);
+    advise_on_rest(&options, result, summary, out);
+    advise_on_results(&options, result, summary, out);
+    buf_free(&options.folder);
+    buf_free(&options.cluster);
+    buf_free(&options.run);
+}
