@@ -76,6 +76,7 @@ add_executable(tiptoe cli/main.c)
 target_link_libraries(tiptoe PRIVATE tt_cli)
 
 include(packaging/install.cmake)
+add_subdirectory(bench)
 if(TIPTOE_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,9 +1,10 @@
 """Times a generated frontier of 60-character URLs. Each argument is URLS:HOSTS."""
 import os
 import shutil
+import subprocess
 import sys
 
-from harness import LOCAL, nginx, run
+from harness import LOCAL, PROGRAMS, nginx, run
 
 PAGES = 100_000
 
@@ -22,5 +23,9 @@ with nginx("location / { return 200 '$host$uri'; } location = /robots.txt { retu
         print(f"{count} URLs, {hosts} hosts: {size / count:.0f} B a URL on disk, {add.written / count:.0f} B written")
         print(f"{add}  add\n{run('status')}  status\n{run('explain ' + url(count // 2, hosts, port))}  explain")
         print(f"{run(f'crawl {LOCAL} --max-pages 1')}  resume, for one page")
-        print(f"{run(f'crawl {LOCAL} --max-pages {PAGES}')}  crawl {PAGES} pages", flush=True)
+        crawl = run(f"crawl {LOCAL} --max-pages {PAGES}")
+        print(f"{crawl}  crawl {PAGES} pages, with {crawl.written / PAGES:.0f} B written for each")
+        print(f"{run(f'crawl {LOCAL} --max-pages {2 * PAGES} --memory 64M')}  as many more, with --memory 64M",
+              flush=True)
+        subprocess.run([PROGRAMS / "bench_seen", "tiptoe-crawl", str(hosts)], check=True)
         shutil.rmtree("tiptoe-crawl")

@@ -9,10 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-TIPTOE = os.environ.get("TIPTOE", str(Path(__file__).resolve().parents[1] / "build/release/tiptoe"))
-MANUAL = "/usr/share/doc/postgresql-doc-15/html"
+from sites import POSTGRES
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAMS = ROOT / "build/release/bench"
+TIPTOE = os.environ.get("TIPTOE", str(ROOT / "build/release/tiptoe"))
 LOCAL = "--resolve *.test:127.0.0.1 --allow-private --address-delay 0 --delay 0"
-os.environ["PATH"] += ":/usr/sbin"
+for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[variable]
 
 
 @dataclass
@@ -66,22 +70,26 @@ def server(command: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
         process.wait()
 
 
+def nginx_server(http: str, port: int) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:
+    folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    Path("nginx.conf").write_text(
+        "daemon off; master_process off; user root; pid nginx.pid; events { worker_connections 16000; }"
+        f"http {{ {folders} log_not_found off; types {{ text/css css; text/plain txt; }} default_type text/html;"
+        f"keepalive_requests 1000000; {http} }}")
+    return server(f"nginx -p {Path.cwd()} -c nginx.conf -e stderr", port)
+
+
 @contextlib.contextmanager
 def nginx(site: str, http: str = "") -> Iterator[int]:
     """Serves every host name with the directives in `site`. Gives the port."""
     port = free_port()
-    folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    Path("nginx.conf").write_text(
-        "daemon off; master_process off; pid nginx.pid; events { worker_connections 16000; }"
-        f"http {{ {folders} access_log off; log_not_found off; types {{ text/css css; }} default_type text/html;"
-        f"keepalive_requests 1000000; {http} server {{ listen 127.0.0.1:{port} backlog=8192; {site} }} }}")
-    with server(f"nginx -p {Path.cwd()} -c nginx.conf -e stderr", port):
+    with nginx_server(f"access_log off; {http} server {{ listen 127.0.0.1:{port} backlog=8192; {site} }}", port):
         yield port
 
 
 def manual(more: str = "") -> str:
     """The PostgreSQL manual, marked so that no two hosts have the same page."""
-    return f"root {MANUAL}; sub_filter '</body>' '<p>$host</p>{more}</body>';"
+    return f"root {POSTGRES}; sub_filter '</body>' '<p>$host</p>{more}</body>';"
 
 
 def write_seeds(hosts: int, port: int) -> None:

@@ -120,3 +120,17 @@ def test_the_past_is_shown_until_its_bodies_are_dropped(tiptoe, web):
     tiptoe("compact", "--before", last["cursor"] + 1)
     tiptoe("verify")
     assert "compact" in tiptoe("cat", web.url(), code=1).stderr and tiptoe.rows()[0]["sha256"] == last["sha256"]
+
+
+def test_trouble_raises_alerts(tiptoe, web):
+    def reply(request):
+        if request.headers["Host"].startswith("slow."):
+            time.sleep(20)
+        return None if request.path == "/robots.txt" else (500, {}, "")
+    web.pages = {"/hook": "", "*": reply}
+    pathlib.Path("watch.ini").write_text(
+        hook_settings(web, "stalled, errors, disk, parked") + "after = 2\nbelow = 1000000G\n")
+    seeds = [web.url(host=f"h{n}.test") for n in range(30)] + [web.url(host="slow.test")]
+    tiptoe.start(*seeds, f"http://closed.test:{free_port()}/", "--retries", 0, "--config", "watch.ini", "--stay")
+    wait_for(lambda: {alert["event"] for body in posted(web) for alert in json.loads(body)["alerts"]}
+             == {"stalled", "errors", "disk", "parked"})

@@ -211,3 +211,16 @@ def test_a_journal_that_has_gone_back_loses_nothing(tiptoe, web):
     shutil.move("earlier", "nats")
     run_on_nats(["crawl"], ["add", *[seed + "9" for seed in seeds]], ["crawl"])
     assert len(tiptoe.rows()) == 4 * HOSTS
+
+
+def test_a_lost_node_raises_an_alert(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    pathlib.Path("watch.ini").write_text(f"[channel hook]\nurl = {web.url('/hook', '127.0.0.1')}\nevery = 0\n"
+                                         "[alert nodes]\non = node-lost\nchannel = hook\n")
+    web.pages = {"/hook": ""}
+    nodes = [tiptoe.start(*cluster, "--node", name, "--dir", name, "--lease", 3, "--stay", "--config", "watch.ini")
+             for name in "ab"]
+    wait_for(lambda: all(pathlib.Path(name, "control.sock").exists() for name in "ab"))
+    wait_for(lambda: sum(node["share"] > 0 for node in tiptoe.status(*cluster)["nodes"]) == 2)
+    nodes[1].kill()
+    wait_for(lambda: any(b"the node b has fallen silent" in hit.body for hit in web.hits))

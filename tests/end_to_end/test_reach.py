@@ -33,7 +33,8 @@ def test_a_date_that_a_calendar_and_then_a_plain_page_link_to_is_fetched(tiptoe,
 
 
 def test_with_follow_nofollow_the_shorter_way_counts(tiptoe, web):
-    web.pages = {"/": page("Home", "/a") + "<a rel=nofollow href=/x>", "/a": page("A", "/x"), "/x": page("X")}
+    web.pages = {"/": page("Home", "/a", "/1", "/2", "/3") + "<a rel=nofollow href=/x>", "/a": page("A", "/x"),
+                 "/x": page("X")}
     tiptoe.crawl(web.url(), "--follow-nofollow", "--max-depth", 1, "--delay", 0.2)
     assert paths(tiptoe, web) == ["/", "/a", "/x"]
 
