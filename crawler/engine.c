@@ -6,16 +6,20 @@
 
 #include <sys/resource.h>
 
-/* Of --memory. A kept TLS connection takes about half of the first, and a seat a quarter of the second. */
-#define BYTES_PER_CONNECTION (128 * KIB)
-#define BYTES_PER_SEAT (64 * KIB)
+/* Of --memory. A host that keeps HTTP/2 connections to two origins takes two thirds of the first. Under a
+ * long delay, seats that keep none take a quarter of the second, and their requests come on top of the kept
+ * ones. */
+#define BYTES_PER_CONNECTION (256 * KIB)
+#define BYTES_PER_SEAT (128 * KIB)
+#define BYTES_PER_CONNECTION_AMONG_SEATS (640 * KIB)
+#define LONG_DELAY (3 * SECOND)
 #define BYTES_PER_THREAD (16 * MIB)
 #define MOST_CACHE_BYTES (1 * MIB)
 #define LEAST_SEATS 1000
 
 #define FIXED_DESCRIPTORS 20
 #define THREAD_DESCRIPTORS 6
-/* One kept, one of a twin or of a host that has left, and one in flight beside them. */
+/* Two kept, and one in flight beside them. */
 #define CONNECTION_DESCRIPTORS 3
 
 struct engine {
@@ -49,12 +53,14 @@ static bool choose_size(const settings *s, engine_size *size, error *err)
                     "%lld file descriptors are too few to crawl: raise the limit (ulimit -n) to 64 or more",
                     (long long)descriptors);
     int64_t possible = (spare - threads * THREAD_DESCRIPTORS) / CONNECTION_DESCRIPTORS;
-    int64_t connections =
-        MIN(possible, s->connections ? s->connections : s->memory / (int64_t)BYTES_PER_CONNECTION);
     /* As many hosts as can keep their connections, which spares handshakes. Under a long delay they
      * would leave the machine idle, so then there are more. */
+    bool is_long = s->delay >= LONG_DELAY;
+    int64_t affordable =
+        s->memory / (int64_t)(is_long ? BYTES_PER_CONNECTION_AMONG_SEATS : BYTES_PER_CONNECTION);
+    int64_t connections = MIN(possible, s->connections ? s->connections : affordable);
     int64_t wanted = MAX(connections, LEAST_SEATS) * MAX(s->delay / SECOND, 1);
-    int64_t seats = MAX(connections, MIN(wanted, s->memory / (int64_t)BYTES_PER_SEAT));
+    int64_t seats = MAX(connections, MIN(wanted, is_long ? s->memory / (int64_t)BYTES_PER_SEAT : affordable));
     *size = (engine_size){(unsigned)MIN(threads, connections), (unsigned)connections, (unsigned)seats};
     return true;
 }

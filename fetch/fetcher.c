@@ -1,8 +1,9 @@
 #include "fetch/seat.h"
 
-/* libcurl walks all of a multi handle's transfers and connections, again and again. So seats are
+/* libcurl walks all of a multi handle's transfers, again and again. So seats are
  * dealt into lanes, each a small multi handle of its own. */
 #define SEATS_IN_LANE 32
+#define CONNECTIONS_A_SEAT 2L /* A host's links often mix two of its origins. */
 
 typedef struct {
     fetcher *fetcher;
@@ -74,7 +75,7 @@ static int on_socket_wanted(CURL *easy, curl_socket_t fd, int what, void *contex
                      ? 0
                      : (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
     /* We are told when our own sockets close. Any other may be closed right after this. */
-    if (what == CURL_POLL_REMOVE && !*buf_pointer_at(&commons->owners, (size_t)fd))
+    if (what == CURL_POLL_REMOVE && !*buf_pointer_at(&commons->opened, (size_t)fd))
         watches_forget(commons->sockets, fd);
     else
         watches_want(commons->sockets, fd, events, l);
@@ -106,8 +107,8 @@ static lane *lane_new(fetcher *f)
     curl_multi_setopt(l->multi, CURLMOPT_SOCKETDATA, l);
     curl_multi_setopt(l->multi, CURLMOPT_TIMERFUNCTION, on_timer_wanted);
     curl_multi_setopt(l->multi, CURLMOPT_TIMERDATA, l);
-    /* Room for a second origin, and for the dead connections of hosts that have left. */
-    curl_multi_setopt(l->multi, CURLMOPT_MAXCONNECTS, 2L * SEATS_IN_LANE);
+    /* It holds for the cache that a transfer uses, and each seat has its own. */
+    curl_multi_setopt(l->multi, CURLMOPT_MAXCONNECTS, CONNECTIONS_A_SEAT);
     return l;
 }
 

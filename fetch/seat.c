@@ -13,6 +13,7 @@
 #define UNSPILLED_BYTES (32 * KIB) /* A body this small is never worth a file. */
 #define PATIENT_BYTES_A_SECOND 1024L
 #define READ_BYTES (64L * 1024)
+#define SEND_BYTES (16L * 1024) /* The least that libcurl takes. */
 
 static void fail_with(seat *s, failure f)
 {
@@ -51,19 +52,14 @@ static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct 
         return CURL_SOCKET_BAD;
     }
     s->connected_anew = true;
-    s->socket = fd;
-    *buf_pointer_at(&s->commons->owners, (size_t)fd) = s;
+    *buf_pointer_at(&s->commons->opened, (size_t)fd) = s;
     return fd;
 }
 
 static int on_close_socket(void *context, curl_socket_t fd)
 {
     seat_commons *commons = context;
-    void **place = buf_pointer_at(&commons->owners, (size_t)fd);
-    seat *owner = *place;
-    if (owner && owner->socket == fd)
-        owner->socket = -1;
-    *place = NULL;
+    *buf_pointer_at(&commons->opened, (size_t)fd) = NULL;
     watches_forget(commons->sockets, fd);
     return close(fd);
 }
@@ -78,7 +74,7 @@ static int on_sending(void *context, char *peer, char *local, int peer_port, int
         return CURL_PREREQFUNC_ABORT;
     if (s->proxy || !address_parse(span_of(peer), &s->reply.address))
         s->reply.address = s->request.addresses.items[0];
-    /* A connection to a proxy is kept from host to host, so no socket may have been opened for this. */
+    /* A kept connection to a proxy serves the www twin too, so no socket may have been opened for this. */
     if (!s->request.allow_private &&
         !(s->proxy ? all_are_public(&s->request.addresses) : address_is_public(&s->reply.address))) {
         fail_with(s, FAILURE_PRIVATE);
@@ -188,20 +184,20 @@ void seat_commons_close(seat_commons *commons)
 {
     curl_slist_free_all(commons->header_list);
     buf_free(&commons->header_text);
-    buf_free(&commons->owners);
+    buf_free(&commons->opened);
 }
 
 seat *seat_new(seat_commons *commons)
 {
     seat *s = mem_zeroed(sizeof *s);
-    *s = (seat){.commons = commons, .socket = -1, .spill = -1};
+    *s = (seat){.commons = commons, .spill = -1};
     return s;
 }
 
 static void drop_handle(seat *s)
 {
     curl_easy_cleanup(s->easy);
-    curl_share_cleanup(s->names);
+    curl_share_cleanup(s->caches);
     curl_slist_free_all(s->pin);
     curl_slist_free_all(s->own_headers);
     s->pin = s->own_headers = NULL;
@@ -239,17 +235,14 @@ static void set_callbacks(seat *s)
 
 static void renew_handle(seat *s, span host)
 {
-    /* libcurl cannot be told to close one idle connection, but it reaps one that is dead. Left
-     * alive, it would push the connection of a host that is still at work out of the cache. */
-    if (s->socket >= 0)
-        shutdown(s->socket, SHUT_RDWR);
-    s->socket = -1;
     drop_handle(s);
     CURL *easy = s->easy = mem_checked(curl_easy_init());
-    /* A name cache of its own: in the multi's, pins would pile up and be walked after every reply. */
-    s->names = mem_checked(curl_share_init());
-    curl_share_setopt(s->names, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS);
-    curl_easy_setopt(easy, CURLOPT_SHARE, s->names);
+    /* Caches of its own. In the multi's, pins would pile up and be walked after every reply, and the
+     * connections of a host that has left could not be closed. */
+    s->caches = mem_checked(curl_share_init());
+    curl_share_setopt(s->caches, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS);
+    curl_share_setopt(s->caches, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+    curl_easy_setopt(easy, CURLOPT_SHARE, s->caches);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
@@ -260,6 +253,7 @@ static void renew_handle(seat *s, span host)
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, s->commons->header_list);
     curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, READ_BYTES);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BYTES);
     /* A kept connection ignores a new pin, so its age bounds how long an old address stays in use. */
     curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, 600L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,

@@ -9,7 +9,7 @@ typedef struct {
     fetch_config config;
     fetch_listener listener;
     watches *sockets;
-    buf owners; /* Of seat *, by descriptor. */
+    buf opened; /* By descriptor: not NULL for a socket that we opened, and so are told of when it closes. */
     buf header_text;
     struct curl_slist *header_list;
     size_t body_bytes;
@@ -18,10 +18,9 @@ typedef struct {
 typedef struct {
     seat_commons *commons;
     CURL *easy;
-    CURLSH *names;
+    CURLSH *caches;
     struct curl_slist *pin;
     uint64_t tenant, pin_hash;
-    int socket; /* The last one opened, or -1. */
     size_t cookie_bytes;
     bool needs_http1, accepts_bad_certificate;
     bool has_secrets; /* Cookies of the user's, or a login. */
