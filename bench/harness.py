@@ -36,14 +36,17 @@ def start(arguments: str) -> subprocess.Popen[bytes]:
 
 def finish(process: subprocess.Popen[bytes]) -> Cost:
     began, peak = time.monotonic(), 0
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+    while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
         peak = max(peak, int(found[1]) if found else 0)
         time.sleep(min(0.02, (time.monotonic() - began) / 50))
-    _, status, usage = ended
+    wall = time.monotonic() - began
+    # The bytes given to write(). The kernel's count of blocks is of whole folios, however little of one changed.
+    written = int(Path(f"/proc/{process.pid}/io").read_text().split()[3])
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{process.args!r} failed")
-    return Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak / 1024, usage.ru_oublock * 512)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, peak / 1024, written)
 
 
 def run(arguments: str) -> Cost:
