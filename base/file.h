@@ -13,7 +13,7 @@ bool file_write_frame(int fd, span bytes);
 /* Replaces *out. False at the end of the input too, with errno 0 if that came between frames. */
 bool file_read_frame(int fd, buf *out);
 
-/* A file in the folder that has no name, so that no crash leaves it behind. */
+/* A file in the folder that loses its name at once, and so goes when the process ends. */
 int file_temporary(const char *folder);
 /* Makes the folder and those above it. */
 bool file_make_folders(const char *path, unsigned mode);

@@ -5,9 +5,10 @@
 
 void mem_exhausted(void)
 {
-    fputs("tiptoe: out of memory. Nothing stored is harmed: raise the limit (ulimit -v), or lower "
-          "--memory and --threads, and run the same command again\n",
-          stderr);
+    fputs(
+        "tiptoe: out of memory. Nothing stored is harmed: raise the limit (ulimit -v) or, for a crawl, lower "
+        "--memory and --threads, and run the same command again\n",
+        stderr);
     _exit(1);
 }
 

@@ -37,9 +37,9 @@ bool span_among(span s, const char *words)
     const char initials[] = {s.ptr[0], is_letter(s.ptr[0]) ? s.ptr[0] ^ 0x20 : 0, 0};
     for (const char *at = words; (at = strpbrk(at, initials)); at++) {
         size_t same = 0;
-        while (same < s.len && at[same] > ' ' && to_lower(at[same]) == to_lower(s.ptr[same]))
+        while (same < s.len && at[same] && at[same] != ' ' && to_lower(at[same]) == to_lower(s.ptr[same]))
             same++;
-        if (same == s.len && at[same] <= ' ' && (at == words || at[-1] == ' '))
+        if (same == s.len && (!at[same] || at[same] == ' ') && (at == words || at[-1] == ' '))
             return true;
     }
     return false;
@@ -136,4 +136,11 @@ void span_store(span s, char *to, size_t size)
     if (s.len)
         memcpy(to, s.ptr, s.len);
     to[s.len] = '\0';
+}
+
+int percent_value(span at)
+{
+    bool is_escape =
+        at.len >= 3 && at.ptr[0] == '%' && hex_value(at.ptr[1]) >= 0 && hex_value(at.ptr[2]) >= 0;
+    return is_escape ? hex_value(at.ptr[1]) * 16 + hex_value(at.ptr[2]) : -1;
 }

@@ -97,7 +97,8 @@ static inline bool span_is(span s, const char *word)
     return !word[s.len];
 }
 
-int hex_value(char c); /* -1 for no hex digit. */
+int hex_value(char c);      /* -1 for no hex digit. */
+int percent_value(span at); /* Of the %XX that it begins with, or -1. */
 
 bool span_begins(span s, const char *word);   /* In any case. */
 bool span_ends(span s, const char *word);     /* In any case. */

@@ -8,16 +8,16 @@ static const option rows[] = {
 static const option_table OWN = {rows, COUNT_OF(rows)};
 
 /* In a cluster, each hop of a chain may lie on another node. */
-static void follow_across_nodes(const invocation *call, json_t *url)
+static void follow_across_nodes(const invocation *call, json_t *typed)
 {
     for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
         json_t *story =
-            target_ask(call, json_pack("{sssO}", "ask", "explain", "url", url), NULL, &(error){""});
+            target_ask(call, json_pack("{sssO}", "ask", "explain", "url", typed), NULL, &(error){""});
         span target =
             json_span(json_object_get(json_array_get(json_object_get(story, "visits"), 0), "redirect"));
         bool moves = target.len;
         if (moves)
-            json_string_setn(url, target.ptr, target.len);
+            json_string_setn(typed, target.ptr, target.len);
         json_decref(story);
         if (!moves)
             break;
@@ -31,11 +31,11 @@ static int run(invocation *call)
     if (!read_own_options(call, &at, &err))
         return fail_usage(call, &err);
     buf body = {0}, safe = {0};
-    json_t *url = json_text(span_of(call->arguments[0]));
+    json_t *typed = json_text(span_of(call->arguments[0]));
     if (call->common.nats.urls && !at)
-        follow_across_nodes(call, url);
-    json_t *answer =
-        target_ask(call, json_pack("{sssosI}", "ask", "body", "url", url, "at", (json_int_t)at), &body, &err);
+        follow_across_nodes(call, typed);
+    json_t *answer = target_ask(
+        call, json_pack("{sssosI}", "ask", "body", "url", typed, "at", (json_int_t)at), &body, &err);
     if (!answer) {
         buf_free(&body);
         return fail_work(&err);

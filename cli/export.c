@@ -63,11 +63,6 @@ static int export_with(const invocation *call, export_plan *plan)
 {
     error err;
     export_counts counts = {0};
-    if (plan->query->is_feed && (json_array_size(call->common.folders) > 1 || call->common.nats.urls)) {
-        error_set(&err, "a cursor belongs to one folder, so --since and --follow take one --dir. For a "
-                        "cluster's feed, see crawl --publish");
-        return fail_usage(call, &err);
-    }
     source *from = target_source(call, &plan->selection, &err);
     if (!from)
         return fail_work(&err);
@@ -82,7 +77,10 @@ static int run(invocation *call)
 {
     error err;
     export_plan plan;
-    int code = export_plan_make(&plan, call->given, &err) ? export_with(call, &plan) : fail_usage(call, &err);
+    bool is_merged = json_array_size(call->common.folders) > 1 || call->common.nats.urls;
+    int code = export_plan_make(&plan, call->given, is_merged, &err) && export_check_output(&plan, &err)
+                   ? export_with(call, &plan)
+                   : fail_usage(call, &err);
     export_plan_free(&plan);
     return code;
 }

@@ -43,6 +43,7 @@ struct carrier {
     part parts[JOURNAL_PARTS];
     uint64_t sent, resend_up_to, witness, reconnections;
     usec witness_time, next_sending, failing_since;
+    usec no_purge_until; /* After the journal has gone back, those on their way have the old numbers. */
     unsigned next_probe;
     bool has_delivered, has_complained;
 };
@@ -143,7 +144,7 @@ static bool send_outbox(carrier *c, const carrier_orders *orders, error *err)
               append_parts(c->caller, c->coder, s->early, &last_sequence, &count, err) &&
               append_parts(c->caller, c->coder, s->usual, &last_sequence, &count, err);
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
-        if (ok && s->purges[slot])
+        if (ok && s->purges[slot] && clock_steady() >= c->no_purge_until)
             ok = stream_purge(c->caller, JOURNAL_STREAM, nats_subject(c->nats, JOURNAL_STREAM, slot),
                               s->purges[slot] + 1, err);
         buf_free(&s->early[slot]);
@@ -274,6 +275,7 @@ static bool check_history(carrier *c, error *err)
     c->witness = 0;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->parts[slot].cursor = c->parts[slot].rung = 0;
+    c->no_purge_until = clock_steady() + 5 * MINUTE;
     c->parts[COMMON_SLOT].reached = 0;
     delivery *rewind = mem_zeroed(sizeof *rewind);
     rewind->is_rewind = true;

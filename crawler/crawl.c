@@ -218,7 +218,7 @@ static bool fetch_and_write(run *r, error *err)
     signals_listen(on_signal, r);
 
     bool ok = (!r->node || node_start(r->node, r->scheduler, r->notifier, err)) && commit(r, err) &&
-              write_until_the_end(r, err);
+              write_until_the_end(r, err) && (!r->node || node_check(r->node, err));
     scheduler_stop(r->scheduler);
     progress_end(&r->progress);
     inbox_close(r->inbox);

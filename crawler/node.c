@@ -52,11 +52,14 @@ static void on_order(void *context, const json_t *order)
     n->has_settings = true;
     if (!orders_complete(order, SPAN(""), orders_deliver_from_cluster, n->frontier, NULL, &err))
         say("an order from the cluster is refused: %s", err.text);
-    /* Another node has brought a login. This one would store what a stranger is shown. */
-    if (n->scheduler && !settings_check_credentials(frontier_settings(n->frontier)->given, &err)) {
-        say("this node stops, since %s", err.text);
+    if (n->scheduler && !node_check(n, &err))
         frontier_wind_down(n->frontier);
-    }
+}
+
+/* Without a login that another node has brought, this one would store what a stranger is shown. */
+bool node_check(const node *n, error *err)
+{
+    return settings_check_credentials(frontier_settings(n->frontier)->given, err);
 }
 
 static void apply_deliveries(node *n, delivery *d)
@@ -166,13 +169,27 @@ static bool catch_up(node *n, error *err)
     return true;
 }
 
-/* What this run was given goes over the cluster's settings, and those go over the folder's. What is left of
- * the folder's, such as a block, comes along with its URLs. */
+/* A folder that was crawled alone takes the cluster's settings in place of its own, unless there are none
+ * yet. Its blocks and its hosts' sections come along with its URLs either way. */
+static bool catch_up_with_own_settings(node *n, error *err)
+{
+    frontier *f = n->frontier;
+    json_t *own = settings_to_share(frontier_settings(f)->given), *unset = settings_unsetting(own);
+    bool ok = frontier_configure(f, unset, err) && catch_up(n, err) &&
+              (n->has_settings || frontier_configure(f, own, err));
+    if (ok && n->has_settings && json_object_size(unset))
+        say("the cluster's settings take the place of this folder's own. tiptoe config shows them");
+    json_decref(own);
+    json_decref(unset);
+    return ok;
+}
+
+/* What this run was given goes over the cluster's settings. */
 static bool agree_on_settings(node *n, const json_t *given, error *err)
 {
     frontier *f = n->frontier;
     bool brings_own = !n->has_settings && json_object_size(frontier_settings(f)->given);
-    if (!catch_up(n, err))
+    if (!(brings_own ? catch_up_with_own_settings : catch_up)(n, err))
         return false;
     json_t *before = settings_to_share(frontier_settings(f)->given), *anew = json_deep_copy(given);
     bool ok = settings_place_credentials(anew, before, NULL, err) && frontier_configure(f, anew, err);

@@ -15,6 +15,8 @@ void node_close(node *n); /* Accepts NULL. */
 bool node_start(node *n, scheduler *s, notifier *alerts, error *err);
 /* Applies what has come, and moves slots. `is_idle`: the frontier has nothing to do. */
 void node_step(node *n, bool is_idle, double rate);
+/* False, with the cause, if the node has had to wind down. */
+bool node_check(const node *n, error *err);
 bool node_wants_commit(const node *n);
 bool node_has_seen_finish(const node *n);
 /* One node has to speak for the cluster, and it is the one that holds the first slot. */

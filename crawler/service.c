@@ -8,9 +8,11 @@ static json_t *give_entries(service *s, const json_t *question, span cursor_byte
     export_plan plan;
     buf cursor = {0}, batch = {0};
     buf_add(&cursor, cursor_bytes);
-    bool ok = export_plan_make(&plan, json_object_get(question, "options"), err);
+    bool ok = export_plan_make(&plan, json_object_get(question, "options"), true, err);
+    site_book *sites = site_book_new();
     plan.selection.previews = json_is_true(json_object_get(question, "previews"));
-    ok = ok && entries_read(s->store, &plan.selection, &cursor, &batch, err);
+    ok = ok && entries_read(s->store, &plan.selection, sites, &cursor, &batch, err);
+    site_book_free(sites);
     wire_put_span(out, buf_span(&cursor));
     buf_add(out, buf_span(&batch));
     export_plan_free(&plan);

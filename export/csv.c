@@ -6,19 +6,31 @@
 /* A spreadsheet spills a longer cell into the next rows, where its text would begin cells of its own. */
 #define MOST_CELL_BYTES 32000
 
+/* The full-width signs work as formulas in some locales. */
+static bool begins_formula(span text)
+{
+    while (text.len && (text.ptr[0] == ' ' || text.ptr[0] == '"' || text.ptr[0] == '\t' || !text.ptr[0]))
+        text = span_after(text, 1);
+    return span_among(span_first(text, 1), "= + - @") ||
+           span_among(span_first(text, 3), "\xef\xbc\x9d \xef\xbc\x8b \xef\xbc\x8d \xef\xbc\xa0");
+}
+
 void csv_add_cell(buf *out, span text, char separator)
 {
     buf cell = {0};
-    span start = span_trim_start(text);
-    /* The full-width signs work as formulas in some locales. */
-    if ((start.len && strchr("=+-@", start.ptr[0])) || span_begins(text, "\t") || span_begins(text, "\r") ||
-        span_among(span_first(start, 3), "\xef\xbc\x9d \xef\xbc\x8b \xef\xbc\x8d \xef\xbc\xa0"))
+    if (begins_formula(text) || span_begins(text, "\t") || span_begins(text, "\r"))
         buf_add_char(&cell, '\'');
     size_t len = MIN(text.len, MOST_CELL_BYTES);
     while (len < text.len && (text.ptr[len] & 0xc0) == 0x80)
         len--;
-    for (span rest = span_first(text, len); rest.len;)
-        buf_add(&cell, span_cut(&rest, '\0'));
+    for (size_t i = 0; i < len; i++) {
+        char c = text.ptr[i];
+        if (c)
+            buf_add_char(&cell, c);
+        /* Where a spreadsheet parts cells at semicolons, our quotes mean nothing, and these begin cells. */
+        if ((c == ';' || c == '\n' || c == '\r') && begins_formula(span_after(text, i + 1)))
+            buf_add_char(&cell, '\'');
+    }
     buf_add_text(&cell, len < text.len ? " [cut]" : "");
     size_t room = 2 * cell.len + 2;
     if (cell.len)

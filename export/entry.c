@@ -1,11 +1,9 @@
 #include "export/entry.h"
 
 #include "dedup/keys.h"
-#include "robots/robots.h"
 #include "storage/bodies.h"
 #include "storage/hosts.h"
 #include "storage/state.h"
-#include "url/host.h"
 
 /* A batch is what one thread works on at a time, decoded and parsed. */
 #define BATCH_DECODED_BYTES (512 * KIB)
@@ -51,11 +49,8 @@ typedef struct {
     uint64_t last; /* In the log, when the export began. */
     buf *batch;
     size_t decoded_bytes;
-    buf text, stored, wishes;
-    /* Of the last origin whose wishes were needed. */
-    buf origin, signal;
-    json_t *tdmrep;
-    coder *coder;
+    site_book *sites;
+    buf text, stored, trouble;
 } reader;
 
 /* Whether the fetch stood for its URL when the export began. */
@@ -70,75 +65,14 @@ static bool is_shown(reader *r, uint64_t number, span url_text)
     if (!url_record_get(r->txn, &key, &record))
         return false;
     uint64_t shown = url_record_shown(&record);
+    if (shown <= r->last)
+        return shown == number;
     while (shown > r->last && fetch_record_get(r->txn, shown, &later))
         shown = later.previous;
-    return shown == number;
-}
-
-static void load_tdmrep(reader *r)
-{
-    url u;
-    url_record record;
-    fetch_record fetch;
-    buf_set(&r->text, buf_span(&r->origin));
-    buf_add_text(&r->text, TDMREP_PATH);
-    for (int hops = 0; hops < 5 && url_view(buf_span(&r->text), &u); hops++) {
-        url_key key = url_key_of(&u);
-        if (!url_record_get(r->txn, &key, &record) || !fetch_record_get(r->txn, record.current, &fetch))
-            return;
-        buf_set(&r->text, fetch.location);
-        if (status_is_success(fetch.status) &&
-            body_load(r->txn, r->coder, &fetch.sha256, fetch.size, &r->text)) {
-            span text = buf_span(&r->text);
-            charset_take_bom(&text);
-            r->tdmrep = json_read(text);
-            return;
-        }
-    }
-}
-
-static void load_site(reader *r, const url *u)
-{
-    buf_set(&r->origin, u->origin);
-    host_id id = host_id_of(u->host);
-    host_record h;
-    host_record_get(r->txn, id, &h);
-    span file = robots_file_get(
-        r->txn, id, origin_find(&h, origin_naming(u->https, u->host, host_site(u->host)), u->port));
-    host_record_free(&h);
-    robots *rules =
-        robots_parse(span_search(file, "content-signal") < file.len ? file : SPAN(""), r->settings->token);
-    buf_set(&r->signal, robots_content_signal(rules));
-    robots_free(rules);
-    json_decref(r->tdmrep);
-    r->tdmrep = NULL;
-    load_tdmrep(r);
-}
-
-static span site_wishes(reader *r, span url_text)
-{
-    url u;
-    url_view(url_text, &u);
-    if (!span_equal(u.origin, buf_span(&r->origin)))
-        load_site(r, &u);
-    r->wishes.len = 0;
-    /* A Content-Signal line may begin with the paths that it is about. */
-    for (span lines = buf_span(&r->signal); lines.len;) {
-        span line = span_cut(&lines, '\n'), rest = line, first = span_word(&rest);
-        if (!span_begins(first, "/") || robots_pattern_matches(first, u.target))
-            buf_printf(&r->wishes, "%.*s,", SPAN_ARG(span_begins(first, "/") ? rest : line));
-    }
-    size_t i;
-    json_t *rule;
-    json_array_foreach (r->tdmrep, i, rule) {
-        if (robots_pattern_matches(json_span(json_object_get(rule, "location")), u.target)) {
-            bool reserves = json_get_int(rule, "tdm-reservation") == 1 ||
-                            strcmp(json_get_text(rule, "tdm-reservation"), "1") == 0;
-            buf_add_text(&r->wishes, reserves ? "tdm=no" : "");
-            break;
-        }
-    }
-    return buf_span(&r->wishes);
+    uint64_t good = shown;
+    while (fetch_record_get(r->txn, good, &later) && later.failure)
+        good = later.previous;
+    return (good ? good : shown) == number;
 }
 
 static void attach_original(reader *r, entry *e)
@@ -200,7 +134,7 @@ static void read_fetch(reader *r, const scan *row)
     if (which->needs & NEED_SOURCE)
         e.source = lead_source(r->txn, &e.record.lead);
     if (which->needs & NEED_SITE_WISHES)
-        e.site_wishes = site_wishes(r, e.record.url);
+        e.site_wishes = site_book_look_up(r->sites, r->txn, r->settings->token, e.record.url);
     if (fetch_keeps_body(&e.record) && (which->needs & NEED_STORED)) {
         r->stored.len = 0;
         e.is_damaged =
@@ -241,18 +175,18 @@ static void read_queued(reader *r, const scan *row)
     queue_key_split(scan_key(row), &id, &origin, &place);
     if (host_record_get(r->txn, id, &h) && origin < host_origin_count(&h) &&
         queue_entry_decode(row->value, &queued)) {
-        r->text.len = r->wishes.len = 0;
+        r->text.len = r->trouble.len = 0;
         origin_add_text(&h, origin, &r->text);
         buf_add(&r->text, queued.target);
         bool is_parked = host_origin(&h, origin)->flags & ORIGIN_PARKED;
         if (is_parked)
-            origin_add_trouble(host_origin(&h, origin), &r->wishes);
+            origin_add_trouble(host_origin(&h, origin), &r->trouble);
         const char *reason = is_parked         ? "parked"
                              : h.due.parked    ? "held"
                              : queued.attempts ? "retry"
                                                : "waiting";
         add_unfetched(
-            r, &(entry){{.url = buf_span(&r->text), .lead = queued.lead, .detail = buf_span(&r->wishes)},
+            r, &(entry){{.url = buf_span(&r->text), .lead = queued.lead, .detail = buf_span(&r->trouble)},
                         .reason = span_of(reason)});
     } else {
         txn_mark_damaged(r->txn);
@@ -260,7 +194,7 @@ static void read_queued(reader *r, const scan *row)
     host_record_free(&h);
 }
 
-bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, error *err)
+bool entries_read(store *s, const selection *which, site_book *sites, buf *cursor, buf *batch, error *err)
 {
     static const struct {
         table table;
@@ -268,11 +202,11 @@ bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, err
     } origins[] = {[FROM_FETCHES] = {TABLE_LOG, read_fetch},
                    [FROM_SKIPS] = {TABLE_SKIPS, read_skip},
                    [FROM_QUEUE] = {TABLE_QUEUE, read_queued}};
-    reader r = {.which = which, .batch = batch, .settings = stored_settings_load(s, NULL, err)};
+    reader r = {
+        .which = which, .batch = batch, .sites = sites, .settings = stored_settings_load(s, NULL, err)};
     if (!r.settings)
         return false;
     r.txn = txn_read(s);
-    r.coder = coder_new();
     wire from = {buf_span(cursor), false};
     const query *q = which->query;
     r.last = wire_get(&from);
@@ -295,11 +229,9 @@ bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, err
         wire_put(cursor, rows.started);
         buf_add(cursor, scan_key(&rows));
     }
-    buf *owned[] = {&r.text, &r.stored, &r.wishes, &r.origin, &r.signal};
+    buf *owned[] = {&r.text, &r.stored, &r.trouble};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         buf_free(owned[i]);
-    json_decref(r.tdmrep);
-    coder_free(r.coder);
     settings_free(r.settings);
     return txn_commit(r.txn, err) &&
            (!is_ahead || FAIL(err, "the cursor %lld is not from this crawl, whose newest is %llu",

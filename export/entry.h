@@ -2,7 +2,7 @@
  * of the store. Entries travel in batches, over a pipe or over the network. */
 #pragma once
 
-#include "export/query.h"
+#include "export/wishes.h"
 
 enum {
     NEED_BODY = 1 << 0,
@@ -57,4 +57,4 @@ static inline bool selection_wants_newest(const selection *which)
 /* Appends the next batch, in one short transaction. *cursor is empty at first, and again after the
  * last batch, which under --follow never comes. A batch may be empty before that. What is fetched after the
  * first call is left out. */
-bool entries_read(store *s, const selection *which, buf *cursor, buf *batch, error *err);
+bool entries_read(store *s, const selection *which, site_book *sites, buf *cursor, buf *batch, error *err);

@@ -9,8 +9,10 @@ static const format *const formats[] = {&JSONL_FORMAT, &CSV_FORMAT,     &MARKDOW
                                         &FILES_FORMAT, &WARC_FORMAT,    &WACZ_FORMAT,
                                         &LINKS_FORMAT, &SKIPPED_FORMAT, &QUEUED_FORMAT};
 
-static bool check_output(const char *path, const format *f, error *err)
+bool export_check_output(const export_plan *plan, error *err)
 {
+    const char *path = plan->query->output;
+    const format *f = plan->format;
     struct stat info;
     bool is_named = path && strcmp(path, "-") != 0;
     if (f->writes_folder)
@@ -45,8 +47,6 @@ static bool choose_format(export_plan *plan, error *err)
         (span_among(ending, "md xlsx xls zip html parquet") || span_ends(span_of(q->output), "/")))
         return FAIL(err, "the name %s does not tell the format: give --format", q->output);
     plan->format = plan->format ? plan->format : &JSONL_FORMAT;
-    if (!check_output(q->output, plan->format, err))
-        return false;
     plan->context.is_csv = span_is(ending, "csv") && plan->format != &JSONL_FORMAT;
     if (q->is_feed && plan->format != &JSONL_FORMAT && (q->follow || plan->format->from != FROM_FETCHES))
         return FAIL(err, "--follow is for the format jsonl, and --since for the formats of pages");
@@ -87,10 +87,24 @@ static unsigned needs_of(const export_plan *plan)
     return needs | (needs & NEED_BODY ? NEED_STORED : 0);
 }
 
-bool export_plan_make(export_plan *plan, const json_t *given, error *err)
+static bool check_filters(const export_plan *plan, bool is_merged, error *err)
+{
+    const query *q = plan->query;
+    if (q->is_feed && is_merged)
+        return FAIL(err, "a cursor belongs to one folder, so --since and --follow take one --dir. For a "
+                         "cluster's feed, see crawl --publish");
+    bool needs_fetch = q->statuses || q->types || q->after || q->before || q->purpose || q->near_duplicates;
+    return plan->format->from == FROM_FETCHES || !needs_fetch ||
+           FAIL(err,
+                "%s URLs have not been fetched, so only --host, --match and --limit can choose among them",
+                plan->format->name);
+}
+
+bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, error *err)
 {
     *plan = (export_plan){.query = query_new(given, err)};
-    if (!plan->query || !choose_format(plan, err) || !choose_fields(plan, err))
+    if (!plan->query || !choose_format(plan, err) || !choose_fields(plan, err) ||
+        !check_filters(plan, is_merged, err))
         return false;
     const format *f = plan->format;
     plan->context.query = plan->query;
@@ -100,7 +114,7 @@ bool export_plan_make(export_plan *plan, const json_t *given, error *err)
                                  plan->query->all_versions;
     /* Where an original may be dropped on the way, its duplicates must come along to take its place. */
     plan->selection.duplicates_may_stand_in =
-        plan->query->purpose != USE_ANY || plan->query->near_duplicates == NEAR_DROP;
+        is_merged || plan->query->purpose != USE_ANY || plan->query->near_duplicates == NEAR_DROP;
     return true;
 }
 

@@ -15,8 +15,10 @@ typedef struct {
     int64_t rows, damaged, objecting, near_duplicates, without_text;
 } export_counts;
 
-/* False on wrong usage. End it with export_plan_free either way. */
-bool export_plan_make(export_plan *plan, const json_t *given, error *err);
+/* False on wrong usage. End it with export_plan_free either way. `is_merged`: it reads several stores. */
+bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, error *err);
+/* The same for --output, on the machine that will write it. */
+bool export_check_output(const export_plan *plan, error *err);
 void export_plan_free(export_plan *plan);
 
 bool export_run(export_plan *plan, source *from, export_counts *counts, error *err);

@@ -1,6 +1,7 @@
 #include "export/near.h"
 
 #include "base/digest.h"
+#include "export/kinds.h"
 
 #define RUN_WORDS 3
 #define LEAST_WORDS 8
@@ -9,8 +10,6 @@
 #define BAND_SIZE 6
 #define BANDS (SIGNATURE_SIZE / BAND_SIZE)
 #define LEAST_EQUAL (SIGNATURE_SIZE * 8 / 10)
-
-enum { KIND_BAND = 'B', KIND_TEXT = 'T' };
 
 /* Chinese and Japanese have no spaces, so there each character counts as a word. */
 static span next_word(span *text)

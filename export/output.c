@@ -44,17 +44,24 @@ static void open_unseen(output *out)
     out->fd = open(out->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
+/* The file behind it is the shell's, and must not be replaced. */
+static bool names_descriptor(span path)
+{
+    return span_among(path, "/dev/stdout /dev/stderr") || span_begins(path, "/dev/fd/") ||
+           span_begins(path, "/proc/self/fd/");
+}
+
 bool output_open(output *out, const char *path, error *err)
 {
     *out = (output){.fd = STDOUT_FILENO, .is_direct = true};
     if (path && strcmp(path, "-") != 0) {
         struct stat info;
         bool exists = stat(path, &info) == 0;
-        out->is_direct = exists && (!S_ISREG(info.st_mode) || span_begins(span_of(path), "/dev/"));
+        out->is_direct = exists && (!S_ISREG(info.st_mode) || names_descriptor(span_of(path)));
         char *real = exists && !out->is_direct ? realpath(path, NULL) : NULL; /* A link is written through. */
         out->path = real ? real : span_copy(span_of(path));
         if (out->is_direct)
-            out->fd = open(path, O_WRONLY | O_CLOEXEC);
+            out->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         else
             open_unseen(out);
     }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/thread.h"
+#include "export/kinds.h"
 #include "parser/extractor.h"
 #include "storage/bodies.h"
 
@@ -9,7 +10,6 @@
 
 #define MOST_NAMED_DAMAGED 10
 
-enum { KIND_URL = 'u', KIND_BODY = 'b', KIND_NEWEST = 'n' };
 enum { GATE_CHOOSE, GATE_WRITE, GATES };
 
 typedef struct {
@@ -124,7 +124,7 @@ static bool prepare_row(hand *h, row *r, error *err)
         document addressed = r->document;
         addressed.robots_token = token;
         document_facts(&addressed, &r->facts);
-        r->wishes = row_find_wishes(r);
+        r->wishes = wishes_of(e->site_wishes, e->record.response, &r->facts);
     }
     if (!has_body || !parts || wishes_object_to(r->wishes, plan->query->purpose))
         return true;
@@ -156,9 +156,12 @@ static bool is_repeat(pipeline *p, row *r)
     const selection *which = &p->plan->selection;
     scratch *seen = p->plan->context.scratch;
     entry *e = &r->entry;
-    if (which->query->is_feed || which->query->all_versions || !fetch_is_page(&e->record) ||
-        !(p->source->is_merged || which->duplicates_may_stand_in || e->original_is_absent))
+    if (!fetch_is_page(&e->record) || !(which->duplicates_may_stand_in || e->original_is_absent))
         return false;
+    if (which->query->is_feed || which->query->all_versions) {
+        e->original_is_absent = true;
+        return false;
+    }
     span digest = sha256_span(&e->record.sha256), first;
     if (!scratch_get(seen, KIND_BODY, digest, &first)) {
         scratch_add(seen, KIND_BODY, digest, which->duplicates ? e->record.url : SPAN(""));
@@ -167,7 +170,7 @@ static bool is_repeat(pipeline *p, row *r)
             e->original = SPAN("");
         return false;
     }
-    if (which->duplicates && p->source->is_merged && !e->original.len) {
+    if (which->duplicates && !span_equal(e->original, first)) {
         buf_set(&r->original, first);
         e->original = buf_span(&r->original);
         e->original_is_absent = true; /* It may be stored in another coding, so it is no stand-in for this. */

@@ -1,10 +1,6 @@
 #include "export/row.h"
 
 #include "base/headers.h"
-#include "parser/directives.h"
-
-#define WISH_AS_NAME(id, name) name,
-static const char *const wish_names[] = {WISHES(WISH_AS_NAME)};
 
 void row_free(row *r)
 {
@@ -15,44 +11,6 @@ void row_free(row *r)
     buf_free(&r->near_original);
     buf_free(&r->output);
     buf_free(&r->note);
-}
-
-/* "ai-train=no, search = yes". A later word on one use replaces an earlier. */
-static void read_signals(span signals, unsigned *wishes)
-{
-    static const char *const uses[WISH_COUNT] = {[WISH_TDM] = "tdm",
-                                                 [WISH_NO_SEARCH] = "search",
-                                                 [WISH_NO_AI_INPUT] = "ai-input",
-                                                 [WISH_NO_AI_TRAIN] = "ai-train"};
-    while (signals.len) {
-        span value = span_cut(&signals, ','), use = span_trim(span_cut(&value, '='));
-        for (unsigned wish = 0; wish < WISH_COUNT; wish++)
-            if (uses[wish] && span_is(use, uses[wish]))
-                *wishes = span_is(span_trim(value), "no") ? *wishes | 1U << wish : *wishes & ~(1U << wish);
-    }
-}
-
-unsigned row_find_wishes(const row *r)
-{
-    unsigned wishes = 0;
-    read_signals(r->entry.site_wishes, &wishes);
-    read_signals(headers_get(r->entry.record.response, "content-signal"), &wishes);
-    if (r->facts.tdm_reservation.len) /* A page's own word overrides the site's. */
-        read_signals(span_is(buf_span(&r->facts.tdm_reservation), "1") ? SPAN("tdm=no") : SPAN("tdm=yes"),
-                     &wishes);
-    for (unsigned wish = 0; wish < WISH_TDM && r->facts.directives.len; wish++)
-        wishes |= (unsigned)directives_have(buf_span(&r->facts.directives), wish_names[wish]) << wish;
-    return wishes;
-}
-
-bool wishes_object_to(unsigned wishes, purpose use)
-{
-    static const unsigned objections[] = {
-        [USE_SEARCH] = 1 << WISH_NOINDEX | 1 << WISH_NO_SEARCH,
-        [USE_AI_INPUT] = 1 << WISH_NOAI | 1 << WISH_TDM | 1 << WISH_NO_AI_INPUT,
-        [USE_AI_TRAIN] = 1 << WISH_NOAI | 1 << WISH_TDM | 1 << WISH_NO_AI_TRAIN,
-    };
-    return wishes & objections[use];
 }
 
 #define SPAN_FIELD(name, value)                                                                              \
@@ -201,7 +159,7 @@ static json_t *get_wishes(const row *r)
     json_t *list = json_array();
     for (unsigned wish = 0; wish < WISH_COUNT; wish++)
         if (r->wishes >> wish & 1)
-            json_array_append_new(list, json_string(wish_names[wish]));
+            json_array_append_new(list, json_string(wish_name(wish)));
     return list;
 }
 

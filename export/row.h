@@ -4,19 +4,6 @@
 
 #include "export/entry.h"
 #include "export/near.h"
-#include "parser/document.h"
-
-#define WISHES(X)                                                                                            \
-    X(NOINDEX, "noindex")                                                                                    \
-    X(NOARCHIVE, "noarchive")                                                                                \
-    X(NOSNIPPET, "nosnippet")                                                                                \
-    X(NOAI, "noai")                                                                                          \
-    X(NOIMAGEAI, "noimageai")                                                                                \
-    X(TDM, "tdm-reservation")                                                                                \
-    X(NO_SEARCH, "search=no") X(NO_AI_INPUT, "ai-input=no") X(NO_AI_TRAIN, "ai-train=no")
-
-#define WISH_AS_ENUM(id, name) WISH_##id,
-enum { WISHES(WISH_AS_ENUM) WISH_COUNT };
 
 typedef struct {
     entry entry;
@@ -33,9 +20,6 @@ typedef struct {
 } row;
 
 void row_free(row *r);
-/* Needs the facts and the site's wishes. */
-unsigned row_find_wishes(const row *r);
-bool wishes_object_to(unsigned wishes, purpose use);
 
 typedef struct {
     const char *name;

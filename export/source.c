@@ -47,14 +47,20 @@ static bool send_folder(int pipe, const char *folder, const selection *which, er
 {
     store *s = store_open(folder, STORE_READ, err);
     buf cursor = {0}, batch = {0};
+    site_book *sites = site_book_new();
     bool ok = s != NULL;
     for (bool first = true; ok && (first || cursor.len); first = false) {
         uint64_t before = hash_of(buf_span(&cursor), 0);
-        ok = entries_read(s, which, &cursor, &batch, err) &&
+        ok = entries_read(s, which, sites, &cursor, &batch, err) &&
              (!batch.len || send_frame(pipe, &batch, FRAME_BATCH));
+        if (which->query->follow) { /* A site may change its mind while this goes on. */
+            site_book_free(sites);
+            sites = site_book_new();
+        }
         if (ok && which->query->follow && before == hash_of(buf_span(&cursor), 0))
             ok = wait_for_more(pipe, &s, err);
     }
+    site_book_free(sites);
     buf_free(&cursor);
     buf_free(&batch);
     store_close(s);

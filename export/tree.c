@@ -3,17 +3,17 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "export/kinds.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unicode/utf8.h>
 #include <unistd.h>
 
 #define MOST_NAME_BYTES 120
 #define MOST_FOLDER_BYTES 900
-
-enum { KIND_FILE = 'f', KIND_FOLDER = 'd' };
 
 static void add_mark(buf *out, span of)
 {
@@ -98,7 +98,23 @@ static void render_file(const export_context *x, coder *c, row *r)
     }
 }
 
-/* JSON is YAML, so a value from a page cannot break out of its line. */
+/* JSON is YAML, once the characters that YAML forbids or takes for line ends are escaped too. So a value
+ * from a page cannot break out of its line. */
+static void write_yaml(const json_t *value, buf *out)
+{
+    buf json = {0};
+    json_write(value, &json);
+    for (size_t at = 0; at < json.len;) {
+        UChar32 c;
+        U8_NEXT_UNSAFE(json.ptr, at, c);
+        if ((c >= 0x7f && c <= 0x9f) || c == 0x2028 || c == 0x2029 || c == 0xfffe || c == 0xffff)
+            buf_printf(out, "\\u%04X", (unsigned)c);
+        else
+            buf_add_code_point(out, (uint32_t)c);
+    }
+    buf_free(&json);
+}
+
 static void render_markdown(const export_context *x, coder *c, row *r)
 {
     (void)c;
@@ -110,7 +126,7 @@ static void render_markdown(const export_context *x, coder *c, row *r)
         json_t *value = x->fields.items[i]->get(r);
         if (!json_is_null(value) && !(json_is_array(value) && !json_array_size(value))) {
             buf_printf(&r->output, "%s: ", x->fields.items[i]->name);
-            json_write(value, &r->output);
+            write_yaml(value, &r->output);
             buf_add_char(&r->output, '\n');
         }
         json_decref(value);
@@ -171,12 +187,12 @@ static bool make_folders(export_context *x, span folders, buf *path)
     while (folders.len) {
         buf_add_char(path, '/');
         buf_add(path, span_cut(&folders, '/'));
-        if (scratch_get(x->scratch, 'm', buf_span(path), NULL))
+        if (scratch_get(x->scratch, KIND_MADE_FOLDER, buf_span(path), NULL))
             continue;
         while (is_taken_as(x, path, KIND_FILE, false) || is_on_disk_as_other(path, true))
             buf_add_char(path, '~');
         is_taken_as(x, path, KIND_FOLDER, true);
-        scratch_add(x->scratch, 'm', buf_span(path), SPAN(""));
+        scratch_add(x->scratch, KIND_MADE_FOLDER, buf_span(path), SPAN(""));
         if (mkdir(buf_text(path), 0777) != 0 && errno != EEXIST)
             return false;
     }
@@ -194,10 +210,15 @@ static bool write_file(export_context *x, const row *r, error *err)
     bool ok = make_folders(x, span_first(buf_span(&r->note), r->note.len - name.len), &path) ||
               FAIL(err, "cannot make the folder %s: %s", buf_text(&path), strerror(errno));
     buf_printf(&path, "/%.*s", SPAN_ARG(name));
-    while (ok && (is_taken_as(x, &path, KIND_FOLDER, false) || is_on_disk_as_other(&path, false) ||
-                  is_taken_as(x, &path, KIND_FILE, true))) {
-        path.len -= ending.len ? ending.len + 1 : 0;
+    size_t stem = path.len - (ending.len ? ending.len + 1 : 0);
+    for (uint64_t tries = 0;
+         ok && (is_taken_as(x, &path, KIND_FOLDER, false) || is_on_disk_as_other(&path, false) ||
+                is_taken_as(x, &path, KIND_FILE, true));
+         tries++) {
+        path.len = stem;
         add_mark(&path, r->entry.record.url);
+        if (tries) /* Another version of the same URL. */
+            buf_printf(&path, "-%llu", (unsigned long long)(r->entry.cursor + tries - 1));
         buf_printf(&path, "%s%.*s", ending.len ? "." : "", SPAN_ARG(ending));
     }
     output out;

@@ -86,7 +86,7 @@ void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *
 }
 
 /* A site that has dropped its sitemap often redirects it to the home page. */
-static bool is_no_sitemap(frontier *f, const url_record *r, const lead *l)
+bool is_no_sitemap(frontier *f, const url_record *r, const lead *l)
 {
     fetch_record page;
     return (l->flags & LEAD_SITEMAP) && l->hops && r->holds >= HOLDS_PAGE &&

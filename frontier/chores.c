@@ -38,6 +38,13 @@ void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to)
     add_chore(f, (span){key, sizeof key});
 }
 
+void chores_drop_purging_snapshots(frontier *f)
+{
+    for (scan rows = scan_prefix(TABLE_CHORES, (span){&(char){SNAPSHOT}, 1}); scan_next(f->txn, &rows);)
+        if (wire_fixed_at(scan_key(&rows), 3, 8))
+            txn_delete(f->txn, TABLE_CHORES, scan_key(&rows));
+}
+
 void chore_judge_domain(frontier *f, uint32_t domain)
 {
     if (!domain) {

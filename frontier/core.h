@@ -160,6 +160,7 @@ skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const of
 
 /* Makes *l the better of two ways to one URL. False if it adds nothing to the record's. */
 bool merge_leads(const frontier *f, const url_record *r, lead *l);
+bool is_no_sitemap(frontier *f, const url_record *r, const lead *l);
 void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *o);
 void admit_note_seed(frontier *f, const offer *o);
 
@@ -174,6 +175,8 @@ void follow_retry(frontier *f, const url_key *key, const url *target);
 void chore_judge_all(frontier *f);
 void chore_judge_domain(frontier *f, uint32_t domain); /* 0 means all. */
 void chore_snapshot(frontier *f, unsigned slot, uint64_t up_to);
+/* Their purges go by numbers that the journal no longer has, or gives out anew. */
+void chores_drop_purging_snapshots(frontier *f);
 void chore_follow(frontier *f, uint64_t number, bool pending);
 void chore_schedule_all(frontier *f);
 usec chores_do_some(frontier *f); /* Gives when there is more to do, or NEVER. */

@@ -138,6 +138,7 @@ void frontier_join(frontier *f, uint64_t cluster_id, const char *crawl, const ch
         *m = (membership){.cluster_id = cluster_id,
                           .folder_id = m->folder_id ? m->folder_id : random_number() | 1};
         keep_outbox_for_new_journal(f);
+        chores_drop_purging_snapshots(f);
         for (unsigned slot = 0; slot < JOURNAL_PARTS && txn_count(f->txn, TABLE_URLS); slot++)
             chore_snapshot(f, slot, 0);
     }
@@ -149,6 +150,7 @@ void frontier_join(frontier *f, uint64_t cluster_id, const char *crawl, const ch
 
 void frontier_rewind(frontier *f)
 {
+    chores_drop_purging_snapshots(f);
     memset(f->cluster.member.cursors, 0, sizeof f->cluster.member.cursors);
     f->cluster.is_dirty = true;
 }

@@ -29,6 +29,8 @@ static void apply_offer(frontier *f, wire *in)
     subject s;
     if (!find_subject(f, wire_get_span(in), &s) || visit < s.record.visit)
         return;
+    if (visit == s.record.visit && is_no_sitemap(f, &s.record, &o.lead))
+        return;
     o.url = s.url;
     if (o.lead.flags & LEAD_SEED)
         admit_note_seed(f, &o);

@@ -41,6 +41,8 @@ void css_scan(span css, link_sink *sink)
         char c = css.ptr[0];
         if (c == '/' && span_begins(css, "/*")) {
             css = skip_comment(css);
+        } else if (c == '@' && span_begins(css, "@namespace")) { /* Its URL is only a name. */
+            span_cut(&css, ';');
         } else if (c == '"' || c == '\'') {
             css = read_until(span_after(css, 1), c, &value);
             if (string_is_url)

@@ -4,14 +4,27 @@
 #include "base/headers.h"
 #include "parser/directives.h"
 #include "parser/formats.h"
+#include "parser/tree.h"
 
 #define SNIFFED_BYTES 1024
 
+void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out)
+{
+    for (part p = PART_TEXT; p <= PART_MARKDOWN; p++) {
+        if ((wanted & WANT(p)) && p == PART_MARKDOWN && !is_markdown)
+            write_markdown_verbatim(text, &out->parts[p]);
+        else if (wanted & WANT(p))
+            buf_add(&out->parts[p], text);
+    }
+}
+
 static void plain_extract(const document *doc, unsigned wanted, extraction *out)
 {
-    for (part p = PART_TEXT; p <= PART_MARKDOWN; p++)
-        if (wanted & WANT(p))
-            document_decode(doc, &out->parts[p]);
+    buf text = {0};
+    document_decode(doc, &text);
+    bool is_markdown = span_ends(doc->media_type, "markdown") || span_ends(doc->url.path, ".md");
+    extraction_of_text(buf_span(&text), is_markdown, wanted, out);
+    buf_free(&text);
 }
 
 /* The first row that matches counts. A name that ends in a slash or begins with a plus is a family. */

@@ -20,3 +20,6 @@ void css_find_links(const document *doc, link_sink *sink);
 void css_scan(span css, link_sink *sink);
 
 void pdf_extract(const document *doc, unsigned wanted, extraction *out);
+
+/* Fills the wanted parts from a text that has no structure. */
+void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out);

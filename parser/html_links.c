@@ -36,6 +36,8 @@ static void read_anchor(page *p, const tag *t)
         else if (name.len == 3 && !rel.ptr && span_is(name, "rel"))
             rel = value;
     }
+    if (!href.ptr && t->is_foreign)
+        href = tag_attribute(t, "xlink:href");
     note(p, href, rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0, AS_URL);
 }
 
@@ -71,10 +73,18 @@ static bool names_asset(const tag *t, span attribute)
            (span_is(attribute, "data-src") && span_is(t->name, "img"));
 }
 
+/* Within <svg> a style is markup, and so has no `content`. */
+static span text_after_tag(const tag_scanner *scanner)
+{
+    span rest = span_trim_start(span_between(scanner->at, scanner->end));
+    rest = span_after(rest, span_begins(rest, "<![CDATA[") ? strlen("<![CDATA[") : 0);
+    return span_cut(&rest, '<');
+}
+
 static void read_assets(page *p, const tag *t)
 {
     if (t->kind == TAG_STYLE)
-        note(p, t->content, LINK_ASSET, AS_STYLE_SHEET);
+        note(p, t->is_foreign ? text_after_tag(&p->source.scanner) : t->content, LINK_ASSET, AS_STYLE_SHEET);
     for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
         if (span_is(name, "style"))
             note(p, value, LINK_ASSET, AS_STYLE_ATTRIBUTE);

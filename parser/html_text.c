@@ -5,6 +5,8 @@
 #include "parser/extractor.h"
 #include "parser/tree.h"
 
+#define MARKDOWN_GROWTH 8
+
 typedef struct {
     buf *out;
     size_t start;
@@ -48,7 +50,9 @@ void write_text(const outline *o, node *from, buf *out)
             open_pre += w.leaving ? -1 : 1;
         if (kind == GUMBO_TAG_TD || kind == GUMBO_TAG_TH)
             f.gap = '\t';
-        span text = node_text(w.at);
+        if (w.leaving && node_is_struck(w.at) && !f.gap)
+            f.gap = ' ';
+        span text = !w.leaving && node_is_exponent(w.at) ? SPAN("^") : node_text(w.at);
         if (text.len && open_pre)
             add_run(&f, text);
         else if (text.len)
@@ -86,12 +90,34 @@ static span base_reference(node *root)
     return SPAN("");
 }
 
+/* gumbo reads XHTML as HTML, where <script/> would swallow the rest of the page. */
+static void close_empty_raw_text(buf *html)
+{
+    buf mended = {0};
+    tag_scanner scanner;
+    tags_start(&scanner, buf_span(html), SCAN_FASTEST);
+    scanner.is_xml = true;
+    const char *from = scanner.at;
+    for (tag t; tags_next(&scanner, &t);) {
+        if (t.kind >= TAG_IFRAME && !t.is_foreign && !t.content.ptr) {
+            buf_add(&mended, span_between(from, scanner.at));
+            buf_printf(&mended, "</%.*s>", SPAN_ARG(t.name));
+            from = scanner.at;
+        }
+    }
+    buf_add(&mended, span_between(from, scanner.end));
+    buf_swap(html, &mended);
+    buf_free(&mended);
+}
+
 void html_extract(const document *doc, unsigned wanted, extraction *out)
 {
     span body = doc->body;
     buf html = {0}, base = {0};
     outline whole = {.encoding = html_charset(doc, &body)};
     charset_decode(whole.encoding, body, &html);
+    if (span_ends(doc->media_type, "+xml"))
+        close_empty_raw_text(&html);
     whole.root = tree_parse(buf_span(&html), extractor_memory_budget(html.len));
     if (wanted & (WANT(PART_LINKS) | WANT(PART_MARKDOWN)))
         whole.base = html_base(doc, base_reference(whole.root), &base);
@@ -101,8 +127,11 @@ void html_extract(const document *doc, unsigned wanted, extraction *out)
         write_text(&main, main.root, &out->parts[PART_MAIN_TEXT]);
     if (wanted & WANT(PART_TEXT))
         write_text(&shown, shown.root, &out->parts[PART_TEXT]);
-    if (wanted & WANT(PART_MARKDOWN))
-        write_markdown(&shown, &out->parts[PART_MARKDOWN]);
+    if ((wanted & WANT(PART_MARKDOWN)) &&
+        !write_markdown(&shown, MIB + MARKDOWN_GROWTH * html.len, &out->parts[PART_MARKDOWN])) {
+        out->parts[PART_MARKDOWN].len = 0;
+        buf_add_text(&out->problem, "its Markdown would be many times its own size");
+    }
     if (wanted & WANT(PART_LINKS))
         write_links(&whole, &out->parts[PART_LINKS]);
     buf_free(&html);

@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t text, linked_text, links;
-    int open_links;
+    int open_links, open_articles;
 } measure;
 
 typedef struct {
@@ -23,6 +23,8 @@ static void measure_step(measure *m, walk *w)
         m->open_links += w->leaving ? -1 : 1;
         m->links += w->leaving;
     }
+    if (node_tag(w->at) == GUMBO_TAG_ARTICLE || node_tag(w->at) == GUMBO_TAG_SECTION)
+        m->open_articles += w->leaving ? -1 : 1;
     size_t len = w->at->type == GUMBO_NODE_WHITESPACE ? 0 : span_trim(node_text(w->at)).len;
     m->text += len;
     m->linked_text += m->open_links ? len : 0;
@@ -72,21 +74,17 @@ static bool names_furniture(span names)
     return false;
 }
 
-static bool is_within_article(node *n)
-{
-    for (; n; n = n->parent)
-        if (node_tag(n) == GUMBO_TAG_ARTICLE || node_tag(n) == GUMBO_TAG_SECTION)
-            return true;
-    return false;
-}
-
-static bool is_marked_furniture(node *n, bool in_marked)
+static bool is_marked_furniture(node *n, bool in_marked, bool in_article)
 {
     GumboTag tag = node_tag(n);
     if (tag == GUMBO_TAG_HEADER)
-        return !in_marked && !is_within_article(n);
-    return tag == GUMBO_TAG_NAV || tag == GUMBO_TAG_FOOTER || tag == GUMBO_TAG_BUTTON ||
-           tag == GUMBO_TAG_SELECT || (tag == GUMBO_TAG_ASIDE && !in_marked) ||
+        return !in_marked && !in_article;
+    /* One that opens a panel is that panel's heading, such as a question among the frequently asked. */
+    if (tag == GUMBO_TAG_BUTTON)
+        return !node_attribute(n, "aria-controls").ptr &&
+               (node_tag(n->parent) < GUMBO_TAG_H1 || node_tag(n->parent) > GUMBO_TAG_H6);
+    return tag == GUMBO_TAG_NAV || tag == GUMBO_TAG_FOOTER || tag == GUMBO_TAG_SELECT ||
+           (tag == GUMBO_TAG_ASIDE && !in_marked) ||
            span_among(node_attribute(n, "role"),
                       "navigation banner contentinfo complementary search dialog alertdialog");
 }
@@ -128,7 +126,7 @@ static void flag_furniture(node *root, bool in_marked)
         measure own = {total.text - before->text, total.linked_text - before->linked_text,
                        total.links - before->links};
         suspect found = {w.at, own.text};
-        if (is_marked_furniture(w.at, in_marked))
+        if (is_marked_furniture(w.at, in_marked, total.open_articles))
             flag_as_furniture(w.at);
         else if (looks_like_furniture(w.at, &own, in_marked))
             BUF_PUSH(&suspects, found);

@@ -1,10 +1,9 @@
 /* A page as CommonMark, with GitHub's tables. Text from the page is escaped, so that it stays text. */
-#include "parser/tree.h"
+#include "parser/fit.h"
 
 #include <stdio.h>
 
 #define MOST_NESTING 16
-#define MOST_COLUMNS 64
 
 typedef struct {
     node *element;
@@ -22,8 +21,10 @@ typedef struct {
     container containers[MOST_NESTING];
     size_t depth;
     /* The open element of each kind. Within a link, a heading or a cell, nothing breaks the line. */
-    node *link, *heading, *strong, *emphasis, *table, *cell;
-    size_t columns, column, row;
+    node *link, *heading, *strong, *emphasis, *struck, *table, *cell;
+    size_t code_end; /* Where the last span of code with single backticks ended. */
+    size_t columns;
+    grid grid;
     buf scratch;
 } writer;
 
@@ -117,11 +118,8 @@ static bool close_inline(writer *w, const char *opener)
 
 static void mark_inline(writer *w, const walk *at, node **open, const char *marker)
 {
-    /* Markers cannot span paragraphs, so an element that holds any gets none. */
-    bool holds_blocks = false;
-    for (walk inner = walk_from(at->at); !at->leaving && !*open && !holds_blocks && walk_next(&inner);)
-        holds_blocks = node_breaks(inner.at) && !is_one_line(w);
-    if (!at->leaving && !*open && !holds_blocks) {
+    span before = w->space || w->breaks || w->openers.len ? SPAN("") : buf_span(w->out);
+    if (!at->leaving && !*open && can_be_marked(at->at, before, is_one_line(w))) {
         *open = at->at;
         buf_add_text(&w->openers, marker);
     } else if (at->leaving && *open == at->at) {
@@ -194,8 +192,18 @@ static void mark_heading(writer *w, const walk *at, int level)
     }
 }
 
-/* Puts an element's text, as it is, in the scratch. Gives the longest run of backticks in it. */
-static int gather_code(writer *w, node *element)
+static int longest_backticks(span text)
+{
+    int longest = 0, run = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        run = text.ptr[i] == '`' ? run + 1 : 0;
+        longest = MAX(longest, run);
+    }
+    return longest;
+}
+
+/* Puts an element's text, as it is, in the scratch. */
+static span gather_code(writer *w, node *element)
 {
     w->scratch.len = 0;
     for (walk inner = walk_from(element); walk_next(&inner);) {
@@ -204,12 +212,7 @@ static int gather_code(writer *w, node *element)
                          (node_tag(inner.at) == GUMBO_TAG_BR || !span_ends(buf_span(&w->scratch), "\n"));
         buf_add(&w->scratch, ends_line ? SPAN("\n") : node_text(inner.at));
     }
-    int longest = 0, run = 0;
-    BUF_EACH (w->scratch, const char, c) {
-        run = *c == '`' ? run + 1 : 0;
-        longest = MAX(longest, run);
-    }
-    return longest;
+    return buf_span(&w->scratch);
 }
 
 static void add_backticks(writer *w, int count)
@@ -220,15 +223,18 @@ static void add_backticks(writer *w, int count)
 
 static void add_inline_code(writer *w, node *element)
 {
-    int ticks = gather_code(w, element) + 1;
-    span code = buf_span(&w->scratch);
+    span code = gather_code(w, element);
+    int ticks = longest_backticks(code) + 1;
     w->space |= code.len && is_space(code.ptr[0]);
     if (!span_trim(code).len)
         return;
-    /* Two spans that touch would read as one with backticks inside. */
-    w->space |= span_ends(buf_span(w->out), "`") && !w->openers.len;
+    /* Two spans that touch would read as one with backticks inside. So they become one, or are parted. */
+    bool touches = span_ends(buf_span(w->out), "`") && !w->openers.len && !w->space && !w->breaks;
+    bool joins = touches && ticks == 1 && w->code_end == w->out->len;
+    w->space |= touches && !joins;
+    w->out->len -= joins;
     settle(w);
-    add_backticks(w, ticks);
+    add_backticks(w, ticks - joins);
     buf_add_text(w->out, ticks > 1 ? " " : "");
     buf line = {0};
     buf_add_collapsed(&line, code);
@@ -237,37 +243,20 @@ static void add_inline_code(writer *w, node *element)
     buf_free(&line);
     buf_add_text(w->out, ticks > 1 ? " " : "");
     add_backticks(w, ticks);
+    w->code_end = ticks == 1 ? w->out->len : 0;
     w->space = is_space(code.ptr[code.len - 1]);
 }
 
-/* From a class such as "language-c" on the <code>, the <pre> or the two elements around it. */
-static span code_language(node *pre)
+static void add_code_block(writer *w, span code, span language)
 {
-    node *n = node_find(pre, GUMBO_TAG_CODE);
-    n = n ? n : pre;
-    for (int level = 0; n && level < 4; level++, n = n->parent) {
-        for (span classes = node_attribute(n, "class"), name; (name = span_word(&classes)).len;) {
-            bool is_language = span_among(span_cut(&name, '-'), "language lang highlight");
-            for (size_t i = 0; i < name.len; i++)
-                is_language &= is_alnum(name.ptr[i]) || strchr("+#-", name.ptr[i]);
-            if (is_language && name.len && !span_among(name, "default none"))
-                return name;
-        }
-    }
-    return SPAN("");
-}
-
-static void add_code_block(writer *w, node *pre)
-{
-    int ticks = MAX(gather_code(w, pre) + 1, 3);
-    span code = buf_span(&w->scratch);
+    int ticks = MAX(longest_backticks(code) + 1, 3);
     if (!span_trim(code).len)
         return;
     code.len = (size_t)(span_end(span_trim(code)) - code.ptr);
     add_break(w, 2);
     settle(w);
     add_backticks(w, ticks);
-    buf_add(w->out, code_language(pre));
+    buf_add(w->out, language);
     for (bool closed = false; !closed;) {
         closed = !code.len;
         w->breaks = 1;
@@ -276,12 +265,6 @@ static void add_code_block(writer *w, node *pre)
     }
     add_backticks(w, ticks);
     add_break(w, 2);
-}
-
-static uint64_t number_attribute(node *n, const char *name, uint64_t fallback, uint64_t most)
-{
-    uint64_t number;
-    return span_to_number(node_attribute(n, name), &number) ? MIN(number, most) : fallback;
 }
 
 static void mark_container(writer *w, const walk *at)
@@ -298,48 +281,22 @@ static void mark_container(writer *w, const walk *at)
     bool is_quote = node_tag(n) == GUMBO_TAG_BLOCKQUOTE,
          is_numbered = !is_quote && node_tag(n->parent) == GUMBO_TAG_OL;
     *c = (container){.element = n, .marker = {is_quote ? '>' : '-', ' '}};
-    if (is_numbered) {
-        uint64_t number = number_attribute(n->parent, "start", 1, 1000000);
-        /* Counting is quadratic, so a very long list repeats a number, which Markdown allows. */
-        for (size_t i = 0; i < MIN(n->index_within_parent, 4000); i++)
-            number += node_tag(n->parent->v.element.children.data[i]) == GUMBO_TAG_LI;
-        snprintf(c->marker, sizeof c->marker, "%u. ", (unsigned)number);
-    }
+    if (is_numbered)
+        snprintf(c->marker, sizeof c->marker, "%u. ", list_item_number(n));
 }
 
-static size_t span_of_cell(node *cell)
+static void end_cells(writer *w, size_t count)
 {
-    return MAX(number_attribute(cell, "colspan", 1, MOST_COLUMNS), 1);
-}
-
-/* 0 for a table that only lays out a page. */
-static size_t count_columns(node *table)
-{
-    size_t most = 0, cells = 0, rows = 0;
-    for (walk w = walk_from(table); walk_next(&w);) {
-        GumboTag tag = node_tag(w.at);
-        if (w.leaving || w.at == table)
-            continue;
-        if (tag == GUMBO_TAG_TABLE || (tag >= GUMBO_TAG_H1 && tag <= GUMBO_TAG_H3))
-            return 0;
-        rows += tag == GUMBO_TAG_TR;
-        cells = tag == GUMBO_TAG_TR
-                    ? 0
-                    : cells + (tag == GUMBO_TAG_TD || tag == GUMBO_TAG_TH ? span_of_cell(w.at) : 0);
-        most = MAX(most, cells);
-    }
-    return rows >= 2 && most >= 2 && most <= MOST_COLUMNS &&
-                   !span_is(node_attribute(table, "role"), "presentation")
-               ? most
-               : 0;
+    while (count--)
+        buf_add_text(w->out, " |");
 }
 
 static void end_row(writer *w)
 {
-    for (; w->column < w->columns; w->column++)
-        buf_add_text(w->out, " |");
+    end_cells(w, w->columns - MIN(w->grid.column, w->columns));
+    grid_end_row(&w->grid);
     w->breaks = 1;
-    if (w->row++)
+    if (w->grid.row > 1)
         return;
     settle(w);
     buf_add_char(w->out, '|');
@@ -352,7 +309,7 @@ static void mark_table_part(writer *w, const walk *at, GumboTag tag)
 {
     if (tag == GUMBO_TAG_TABLE) {
         add_break(w, 2);
-        w->row = 0;
+        w->grid = (grid){0};
         w->columns = at->leaving || is_one_line(w) ? 0 : count_columns(at->at);
         w->table = w->columns ? at->at : NULL;
     } else if (!w->table) {
@@ -362,12 +319,10 @@ static void mark_table_part(writer *w, const walk *at, GumboTag tag)
     } else if (tag == GUMBO_TAG_TR) {
         settle(w);
         buf_add_char(w->out, '|');
-        w->column = 0;
     } else {
         w->cell = at->leaving ? NULL : at->at;
         w->space = !at->leaving;
-        for (size_t i = 0; at->leaving && i < span_of_cell(at->at); i++, w->column++)
-            buf_add_text(w->out, " |");
+        end_cells(w, at->leaving ? grid_place(&w->grid, at->at) : grid_skip_taken(&w->grid));
     }
 }
 
@@ -375,7 +330,7 @@ static void visit(writer *w, walk *at)
 {
     GumboTag tag = node_tag(at->at);
     if (tag == GUMBO_TAG_PRE && !is_one_line(w)) {
-        add_code_block(w, at->at);
+        add_code_block(w, gather_code(w, at->at), code_language(at->at));
         at->skip = true;
     } else if (tag == GUMBO_TAG_PRE || tag == GUMBO_TAG_CODE || tag == GUMBO_TAG_KBD ||
                tag == GUMBO_TAG_SAMP || tag == GUMBO_TAG_TT) {
@@ -392,6 +347,11 @@ static void visit(writer *w, walk *at)
         mark_inline(w, at, &w->strong, "**");
     } else if (tag == GUMBO_TAG_I || tag == GUMBO_TAG_EM) {
         mark_inline(w, at, &w->emphasis, "*");
+    } else if (node_is_struck(at->at)) {
+        mark_inline(w, at, &w->struck, "~~");
+        w->space |= at->leaving && is_followed_by_content(at->at) && !span_ends(buf_span(w->out), "~~");
+    } else if (!at->leaving && node_is_exponent(at->at)) {
+        add_text(w, SPAN("^"));
     } else if (tag == GUMBO_TAG_LI || tag == GUMBO_TAG_BLOCKQUOTE) {
         mark_container(w, at);
     } else if (tag == GUMBO_TAG_TABLE || tag == GUMBO_TAG_TR || tag == GUMBO_TAG_TD || tag == GUMBO_TAG_TH) {
@@ -399,19 +359,26 @@ static void visit(writer *w, walk *at)
     } else if (tag == GUMBO_TAG_IMG && !at->leaving) {
         add_image(w, at->at);
     } else if (tag == GUMBO_TAG_BR || ((tag == GUMBO_TAG_UL || tag == GUMBO_TAG_OL) && w->depth)) {
-        add_break(w, 1);
+        /* Without a blank line, what follows a list would go on with its last item. */
+        add_break(w, 1 + (at->leaving && tag != GUMBO_TAG_BR && is_followed_by_content(at->at)));
     } else {
         add_break(w, node_breaks(at->at) ? 2 : 0);
         add_text(w, node_text(at->at));
     }
 }
 
-void write_markdown(const outline *o, buf *out)
+bool write_markdown(const outline *o, size_t most_bytes, buf *out)
 {
     writer w = {.outline = o, .out = out};
-    for (walk at = walk_from(o->root); walk_next(&at);)
+    for (walk at = walk_from(o->root); out->len <= most_bytes && walk_next(&at);)
         if (at.leaving || !(at.skip = outline_omits(o, at.at)))
             visit(&w, &at);
     buf_free(&w.openers);
     buf_free(&w.scratch);
+    return out->len <= most_bytes;
+}
+
+void write_markdown_verbatim(span text, buf *out)
+{
+    add_code_block(&(writer){.out = out}, text, SPAN(""));
 }

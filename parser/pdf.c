@@ -52,9 +52,7 @@ void pdf_extract(const document *doc, unsigned wanted, extraction *out)
     int in = memfd_create("pdf", MFD_CLOEXEC), result = memfd_create("text", MFD_CLOEXEC);
     buf text = {0};
     buf_add_text(&out->problem, convert(doc->body, in, result, &text));
-    for (part p = PART_TEXT; p <= PART_MARKDOWN; p++)
-        if (wanted & WANT(p))
-            buf_add(&out->parts[p], span_trim(buf_span(&text)));
+    extraction_of_text(span_trim(buf_span(&text)), false, wanted, out);
     buf_free(&text);
     close(in);
     close(result);

@@ -185,6 +185,25 @@ int node_breaks(node *n)
     }
 }
 
+bool node_is_struck(node *n)
+{
+    return node_tag(n) == GUMBO_TAG_DEL || node_tag(n) == GUMBO_TAG_S || node_tag(n) == GUMBO_TAG_STRIKE;
+}
+
+bool node_is_exponent(node *n)
+{
+    span text = node_tag(n) == GUMBO_TAG_SUP ? node_first_text(n) : SPAN("");
+    return text.len && (is_digit(text.ptr[0]) || text.ptr[0] == '-' || span_begins(text, "\xe2\x88\x92"));
+}
+
+span node_first_text(node *root)
+{
+    for (walk w = walk_from(root); walk_next(&w);)
+        if (node_text(w.at).len)
+            return node_text(w.at);
+    return SPAN("");
+}
+
 node *node_find(node *root, GumboTag wanted)
 {
     for (walk w = walk_from(root); walk_next(&w);)

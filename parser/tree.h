@@ -35,6 +35,9 @@ span node_attribute(node *n, const char *name); /* Its `ptr` is NULL if there is
 bool node_is_unseen(node *n);                   /* Scripts, styles and the like. */
 /* 0 for what flows within a line, 1 for a line of its own, 2 for a paragraph. */
 int node_breaks(node *n);
+bool node_is_struck(node *n);   /* What follows must not run on from it: "$20$10". */
+bool node_is_exponent(node *n); /* A raised number, which must not run on from what it follows. */
+span node_first_text(node *root);
 node *node_find(node *root, GumboTag wanted);
 
 /* What the writers of text and Markdown work from. */
@@ -52,4 +55,7 @@ bool outline_omits(const outline *o, node *n);
 bool outline_resolve(const outline *o, span reference, buf *out);
 
 void write_text(const outline *o, node *from, buf *out);
-void write_markdown(const outline *o, buf *out);
+/* False if it grows past the limit, as it can when every link repeats a long <base>. */
+bool write_markdown(const outline *o, size_t most_bytes, buf *out);
+/* For a text that is not HTML. */
+void write_markdown_verbatim(span text, buf *out);

@@ -39,13 +39,10 @@ static bool is_unreserved(char c)
 static void add_normal(buf *out, span text, bool is_pattern)
 {
     for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        bool escaped = c == '%' && i + 2 < text.len && hex_value(text.ptr[i + 1]) >= 0 &&
-                       hex_value(text.ptr[i + 2]) >= 0;
-        if (escaped) {
-            c = (char)(hex_value(text.ptr[i + 1]) * 16 + hex_value(text.ptr[i + 2]));
-            i += 2;
-        }
+        int value = percent_value(span_after(text, i));
+        bool escaped = value >= 0;
+        char c = escaped ? (char)value : text.ptr[i];
+        i += escaped ? 2 : 0;
         bool bare = is_unreserved(c) || (!escaped && c && strchr("/?:@!&()+,;=%", c)) ||
                     (is_pattern && !escaped && (c == '*' || (c == '$' && i + 1 == text.len)));
         if (bare)

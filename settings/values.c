@@ -70,6 +70,15 @@ json_t *settings_to_share(const json_t *values)
     return settings_without(values, SETTING_ONCE | SETTING_SECRET | SETTING_LOCAL);
 }
 
+json_t *settings_unsetting(const json_t *values)
+{
+    json_t *nulls = json_object();
+    for (const option *row = SETTINGS_TABLE.rows; row < SETTINGS_TABLE.rows + SETTINGS_TABLE.count; row++)
+        if (json_object_get(values, row->name) && strcmp(row->name, "blocked") != 0)
+            json_put(nulls, row->name, json_null());
+    return nulls;
+}
+
 static bool member_differs(const json_t *a, const json_t *b, const char *name)
 {
     const json_t *was = json_object_get(a, name), *is = json_object_get(b, name);
@@ -135,13 +144,24 @@ static bool move_login(json_t *given, const json_t *stored, const json_t *sites,
            FAIL(err, "--header, --user and --bearer go to the hosts of the seeds, so give the seeds too");
 }
 
+/* A login that has been placed stands in the sections of its hosts. */
+static bool is_given(const json_t *given, const char *secret)
+{
+    const char *name;
+    json_t *section;
+    json_object_foreach (json_object_get(given, "hosts"), name, section)
+        if (json_object_get(section, secret))
+            return true;
+    return json_object_get(given, secret);
+}
+
 bool settings_place_credentials(json_t *given, const json_t *stored, const json_t *sites, error *err)
 {
     bool may_lack = span_among(json_span(json_object_get(given, "without-credentials")), "yes true on 1");
     const char *name, *advice = "Give them again, or go on with --without-credentials";
     json_t *value;
     json_object_foreach (json_object_get(stored, HAD), name, value)
-        if (!json_object_get(given, name) && !may_lack)
+        if (!is_given(given, name) && !may_lack)
             return FAIL(err, "this crawl had credentials from --%s, which are never stored. %s", name,
                         advice);
     if (has_secret(given) && !move_login(given, stored, sites, err))

@@ -9,6 +9,8 @@ json_t *settings_merge(const json_t *stored, const json_t *given);
 json_t *settings_without(const json_t *values, unsigned tags);
 json_t *settings_to_store(const json_t *values);
 json_t *settings_to_share(const json_t *values); /* With the other nodes of a cluster. */
+/* A new object that, merged into the values, takes away all but their blocks and their hosts' sections. */
+json_t *settings_unsetting(const json_t *values);
 /* Whether a setting with the tag differs between two sets of values. */
 bool settings_differ(const json_t *a, const json_t *b, unsigned tag);
 

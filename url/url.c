@@ -242,12 +242,8 @@ bool url_view(span text, url *out)
 void url_percent_decode(span text, buf *out)
 {
     for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (c == '%' && i + 2 < text.len && hex_value(text.ptr[i + 1]) >= 0 &&
-            hex_value(text.ptr[i + 2]) >= 0) {
-            c = (char)(hex_value(text.ptr[i + 1]) * 16 + hex_value(text.ptr[i + 2]));
-            i += 2;
-        }
-        buf_add_char(out, c);
+        int value = percent_value(span_after(text, i));
+        buf_add_char(out, value < 0 ? text.ptr[i] : (char)value);
+        i += value < 0 ? 0 : 2;
     }
 }

@@ -15,6 +15,7 @@ from conftest import page, tree
     (["export", "--format", "md"], 2, "markdown"),
     (["export", "--format", "markdown"], 2, "--output"),
     (["export", "--output", "."], 2, "--format markdown"),
+    (["export", "--format", "skipped", "--status", "404"], 2, "--match"),
 ])
 def test_a_mistake_is_named(tiptoe, arguments, code, advice):
     assert advice in tiptoe(*arguments, code=code).stderr

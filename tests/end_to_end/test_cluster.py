@@ -159,7 +159,7 @@ def test_a_node_keeps_to_its_own_crawl_and_takes_no_orders_alone(tiptoe, web):
 def test_settings_of_the_crawl_spread_and_those_of_a_node_do_not(tiptoe, web):
     cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
     web.pages = {"/moved": (301, {"Location": web.url(host="h1.test")}, ""), "*": tree(1)}
-    tiptoe.crawl(web.url(), "--dir", "b")
+    tiptoe.crawl(web.url(), "--dir", "b", "--max-pages", 1)
     tiptoe("block", "bad.test", "--dir", "b")
     nodes = [tiptoe.start(*cluster, "--dir", "a", "--stay")]
     wait_for(pathlib.Path("a/control.sock").exists)
@@ -183,7 +183,9 @@ def test_a_node_without_the_crawls_login_does_not_fetch(tiptoe, web):
     web.pages = {"*": tree(40)}
     tiptoe.crawl(web.url(), *cluster, "--dir", "a", "--bearer", "s3cret", "--max-pages", 5)
     assert "credentials" in tiptoe.crawl(*cluster, "--dir", "b", "--max-pages", "none", code=1).stderr
-    assert all(hit.headers["Authorization"] for hit in web.hits)
+    tiptoe("recrawl", *cluster, "--bearer", "s3cret")
+    tiptoe.crawl(*cluster, "--dir", "a", "--bearer", "s3cret", "--max-pages", "none")
+    assert len(tiptoe.rows("--dir", "a")) == 40 and all(hit.headers["Authorization"] for hit in web.hits)
 
 
 def test_a_snapshot_keeps_the_order_of_a_queue(tiptoe, web):

@@ -7,6 +7,7 @@ import io
 import json
 import pathlib
 import subprocess
+import tempfile
 import zipfile
 
 import pytest
@@ -154,3 +155,53 @@ def test_no_url_leads_out_of_a_folder_of_files(tiptoe, web):
     tiptoe("export", "--format", "files", "--output", "out")
     assert sum(file.is_file() for file in pathlib.Path("out").rglob("*")) == len(paths) + 1
     assert {entry.name for entry in pathlib.Path().iterdir()} == {"out", "tiptoe-crawl"}
+
+
+def test_a_merged_export_keeps_a_copy_whose_original_has_changed_elsewhere(tiptoe, web):
+    web.pages = {"/x": page("Old"), "/y": page("Old")}
+    tiptoe.crawl(web.url("/x"), web.url("/y"), "--dir", "a")
+    web.pages["/x"] = page("New")
+    tiptoe.crawl(web.url("/x"), "--dir", "b")
+    assert {row["url"]: row["title"] for row in tiptoe.rows("--dir", "a", "--dir", "b")} == {
+        web.url("/y"): "Old", web.url("/x"): "New"}
+
+
+@pytest.mark.parametrize("more", [[], ["--all-versions"]])
+def test_no_revisit_refers_to_a_record_that_was_left_out(tiptoe, web, more):
+    web.pages = {"/1": (200, {"X-Robots-Tag": "noai"}, page("Same")), "/2": page("Same"), "/3": page("Same")}
+    tiptoe.crawl(*map(web.url, web.pages))
+    tiptoe("export", "--for", "ai-train", "--output", "a.warc.gz", *more)
+    records = [fields for fields, _ in warc_records(pathlib.Path("a.warc.gz").read_bytes())]
+    held = {fields["WARC-Target-URI"] for fields in records if fields["WARC-Type"] == "response"}
+    assert web.url("/2") in held and {fields.get("WARC-Refers-To-Target-URI") for fields in records} <= {None, *held}
+
+
+def test_a_paths_own_signal_outweighs_the_sites(tiptoe, web):
+    web.pages = {"/robots.txt": "User-agent: *\nContent-Signal: /own/ ai-train=no\nContent-Signal: ai-train=yes\n",
+                 "/": page("Home", "/own/a"), "/own/a": page("Own")}
+    tiptoe.crawl(web.url())
+    assert [row["title"] for row in tiptoe.rows("--for", "ai-train")] == ["Home"]
+
+
+def test_every_version_gets_a_file(tiptoe, web):
+    web.pages = {"/": lambda _: page("Home", text=len(web.hits))}
+    tiptoe.crawl(web.url())
+    for _ in range(30):
+        tiptoe("recrawl")
+    tiptoe("export", "--all-versions", "--format", "files", "--output", "out")
+    assert len(list(pathlib.Path("out").rglob("*.html"))) == 31
+
+
+def test_a_title_stays_text_in_front_matter_and_in_any_locales_spreadsheet(tiptoe, web):
+    web.pages = {"/": "<meta charset=utf-8>" + page("x;=1+1;\x83;\uff1d2")}
+    tiptoe.crawl(web.url())
+    tiptoe("export", "--format", "markdown", "--output", "out")
+    assert 'title: "x;=1+1;\\u0083;' in next(pathlib.Path("out").rglob("*.md")).read_text()
+    assert "x;'=1+1;\x83;'\uff1d2" in tiptoe("export", "--format", "csv").stdout
+
+
+def test_a_file_in_shared_memory_is_replaced_whole(tiptoe, site):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        for limit in (3, 1):
+            tiptoe("export", "--output", f"{folder}/a.jsonl", "--limit", limit)
+        assert json.loads(pathlib.Path(folder, "a.jsonl").read_text())["url"] == site.url()

@@ -55,6 +55,9 @@ START_TEST(assets_are_found_in_pages_and_styles)
                                   ");c:image-set('9' 1x, '10' 2x)}</style>"
                                   "<script src=11></script><img src='data:,x'>")),
                  true, "+/d/1 +/d/2 +/d/3,x +/d/4 +/d/5 +/d/6 +/d/7 +/d/8) +/d/9 +/d/10 +/d/11 ");
+    assert_links(page_of("", SPAN("<style>@namespace svg url(http://no.test/); a{b:url(1)}</style>"
+                                  "<svg><style><![CDATA[a{b:url(2)}]]></style><a xlink:href=3></a></svg>")),
+                 true, "+/d/1 +/d/2 /d/3 ");
 }
 END_TEST
 

@@ -1,14 +1,20 @@
 #include "parser/tree.h"
 #include "tests/parser/pages.h"
 
-static void assert_part(part which, unsigned more, const char *html, const char *wanted)
+static void assert_typed_part(const char *headers, part which, unsigned more, const char *html,
+                              const char *wanted)
 {
-    document doc = page_of("", span_of(html));
+    document doc = page_of(headers, span_of(html));
     extraction out = {0};
     content_type_of(&doc)->extract(&doc, WANT(which) | more, &out);
     assert_buf(out.parts[which], wanted);
     extraction_free(&out);
     tree_release();
+}
+
+static void assert_part(part which, unsigned more, const char *html, const char *wanted)
+{
+    assert_typed_part("", which, more, html, wanted);
 }
 
 START_TEST(text_keeps_blocks_apart_and_words_whole)
@@ -36,6 +42,41 @@ START_TEST(markdown_has_headings_lists_tables_code_and_whole_links)
 }
 END_TEST
 
+START_TEST(markdown_keeps_the_meaning)
+{
+    static const char *const cases[][2] = {
+        {"<table><tr><td rowspan=2>France<td>Paris<tr><td>Lyon</table>",
+         "| France | Paris |\n| --- | --- |\n| | Lyon |"},
+        {"10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"},
+        {"<del>20</del><ins>10</ins>", "~~20~~10"},
+        {"<ul><li>a<ul><li>b</ul>after<li>c</ul>", "- a\n  - b\n\n  after\n- c"},
+        {"<b>Note:</b>text <b>x&nbsp;</b>y <i>a</i><i>b</i> <b>Note:</b> text",
+         "Note:text x\xc2\xa0y *a*b **Note:** text"},
+        {"<ol><li value=7>a<li>b</ol><ol reversed><li>c<li>d</ol>", "7. a\n8. b\n\n2. c\n1. d"},
+        {"<code>a=</code><code>b</code> <code>c=</code><i><code>d</code></i>", "`a=b` `c=`*`d`*"},
+        {"#include x", "\\#include x"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_part(PART_MARKDOWN, 0, cases[i][0], cases[i][1]);
+    assert_part(PART_TEXT, 0, "10<sup>6</sup> <del>$20</del><ins>$10</ins>", "10^6 $20 $10");
+    assert_typed_part("Content-Type: text/plain\r\n", PART_MARKDOWN, 0, "#include <x>\n",
+                      "```\n#include <x>\n```");
+    assert_typed_part("Content-Type: text/markdown\r\n", PART_MARKDOWN, 0, "# Title", "# Title");
+    assert_typed_part("Content-Type: application/xhtml+xml\r\n", PART_TEXT, 0,
+                      "<title/><script src='a'/><p>Words", "Words");
+}
+END_TEST
+
+START_TEST(markdown_cannot_grow_without_bound)
+{
+    buf html = {0};
+    buf_printf(&html, "<base href=/%07000d>", 0);
+    for (int i = 0; i < 300; i++)
+        buf_add_text(&html, "<a href=?>x</a>");
+    assert_part(PART_MARKDOWN, 0, buf_text(&html), "");
+    buf_free(&html);
+}
+END_TEST
+
 START_TEST(text_stays_text_in_markdown)
 {
     assert_part(PART_MARKDOWN, 0,
@@ -57,6 +98,8 @@ START_TEST(main_content_leaves_out_the_furniture_but_never_everything)
                 "class='cookie-banner'>Accept</div>"
                 "<div class='has-sidebar'><p>The story, which is most of the text of this page.</div>",
                 "The story, which is most of the text of this page.");
+    assert_part(PART_TEXT, WANT_MAIN_CONTENT,
+                "<h3><button>Is it free?</button></h3><p>No.<button>Buy</button>", "Is it free?\n\nNo.");
     assert_part(PART_MARKDOWN, WANT_MAIN_CONTENT, "<nav>Only a menu</nav><main></main>", "Only a menu");
 }
 END_TEST
@@ -81,5 +124,5 @@ START_TEST(facts_need_no_tree)
 END_TEST
 
 TESTS(text_keeps_blocks_apart_and_words_whole, markdown_has_headings_lists_tables_code_and_whole_links,
-      text_stays_text_in_markdown, main_content_leaves_out_the_furniture_but_never_everything,
-      facts_need_no_tree)
+      markdown_keeps_the_meaning, markdown_cannot_grow_without_bound, text_stays_text_in_markdown,
+      main_content_leaves_out_the_furniture_but_never_everything, facts_need_no_tree)

@@ -1,0 +1,152 @@
+#include "parser/fit.h"
+
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+#define MOST_NUMBER 1000000
+#define MOST_COUNTED_SIBLINGS 4000
+
+static uint64_t number_attribute(node *n, const char *name, uint64_t fallback, uint64_t most)
+{
+    uint64_t number;
+    return span_to_number(node_attribute(n, name), &number) ? MIN(number, most) : fallback;
+}
+
+size_t grid_skip_taken(grid *g)
+{
+    size_t start = g->column;
+    while (g->column < MOST_COLUMNS && g->taken_until[g->column] > g->row)
+        g->column++;
+    return g->column - start;
+}
+
+size_t grid_place(grid *g, node *cell)
+{
+    size_t width = MAX(number_attribute(cell, "colspan", 1, MOST_COLUMNS), 1),
+           height = number_attribute(cell, "rowspan", 1, MOST_NUMBER);
+    for (size_t i = 0; i < width; i++, g->column++)
+        if (g->column < MOST_COLUMNS)
+            g->taken_until[g->column] = g->row + height;
+    return width;
+}
+
+void grid_end_row(grid *g)
+{
+    g->row++;
+    g->column = 0;
+}
+
+size_t count_columns(node *table)
+{
+    size_t most = 0;
+    grid g = {0};
+    for (walk w = walk_from(table); walk_next(&w);) {
+        GumboTag tag = w.at == table ? GUMBO_TAG_LAST : node_tag(w.at);
+        if (tag == GUMBO_TAG_TABLE || (tag >= GUMBO_TAG_H1 && tag <= GUMBO_TAG_H3))
+            return 0;
+        if (w.leaving && tag == GUMBO_TAG_TR)
+            grid_end_row(&g);
+        if (w.leaving && (tag == GUMBO_TAG_TD || tag == GUMBO_TAG_TH)) {
+            grid_skip_taken(&g);
+            grid_place(&g, w.at);
+            most = MAX(most, g.column);
+        }
+    }
+    bool is_layout = span_is(node_attribute(table, "role"), "presentation");
+    return g.row >= 2 && most >= 2 && most <= MOST_COLUMNS && !is_layout ? most : 0;
+}
+
+/* A space, for an empty text. */
+static UChar32 edge_of(span text, bool is_last)
+{
+    const uint8_t *bytes =
+        (const uint8_t *)(is_last ? span_after(text, text.len - MIN(text.len, 4)) : text).ptr;
+    int32_t len = (int32_t)MIN(text.len, 4), at = is_last ? len : 0;
+    UChar32 c = ' ';
+    if (len && is_last)
+        U8_PREV(bytes, 0, at, c);
+    else if (len)
+        U8_NEXT(bytes, at, len, c);
+    return c;
+}
+
+/* What a text within an element shows to a marker. Within another element, it is that one's own marker. */
+static UChar32 inner_edge(node *element, node *text, bool is_last)
+{
+    bool is_spaced = is_space(node_text(text).ptr[is_last ? node_text(text).len - 1 : 0]);
+    UChar32 c = edge_of(span_trim(node_text(text)), is_last);
+    if (u_isUWhiteSpace(c))
+        return c;
+    return is_spaced ? 'a' : text->parent == element ? c : '[';
+}
+
+/* CommonMark's rule: a marker may not touch white space within, nor punctuation within and a word without. */
+static bool flanks(UChar32 within, UChar32 without)
+{
+    bool is_punctuation = without < 0x80 ? !is_alnum((char)without) : u_ispunct(without);
+    return !u_isUWhiteSpace(within) && (u_isalnum(within) || u_isUWhiteSpace(without) || is_punctuation);
+}
+
+static node *sibling_after(node *n)
+{
+    const GumboVector *siblings = &n->parent->v.element.children;
+    return n->index_within_parent + 1 < siblings->length ? siblings->data[n->index_within_parent + 1] : NULL;
+}
+
+bool can_be_marked(node *element, span before, bool is_one_line)
+{
+    node *first = NULL, *last = NULL, *next = sibling_after(element);
+    for (walk w = walk_from(element); walk_next(&w);) {
+        if (node_breaks(w.at) && !is_one_line) /* Markers cannot span paragraphs. */
+            return false;
+        last = span_trim(node_text(w.at)).len ? w.at : last;
+        first = first ? first : last;
+    }
+    span after = !next || node_breaks(next) ? SPAN("") : node_first_text(next);
+    return first && !span_ends(before, "*") && !span_ends(before, "~") &&
+           flanks(inner_edge(element, first, false), edge_of(before, true)) &&
+           flanks(inner_edge(element, last, true), edge_of(after, false));
+}
+
+/* Counting is quadratic, so a very long list repeats a number, which Markdown allows. */
+unsigned list_item_number(node *item)
+{
+    const GumboVector *siblings = &item->parent->v.element.children;
+    bool is_reversed = node_attribute(item->parent, "reversed").ptr;
+    uint64_t count = 0;
+    for (size_t i = 0; is_reversed && i < MIN(siblings->length, MOST_COUNTED_SIBLINGS); i++)
+        count += node_tag(siblings->data[i]) == GUMBO_TAG_LI;
+    uint64_t next = number_attribute(item->parent, "start", is_reversed ? count : 1, MOST_NUMBER),
+             number = next;
+    for (size_t i = 0; i <= MIN(item->index_within_parent, MOST_COUNTED_SIBLINGS); i++) {
+        if (node_tag(siblings->data[i]) == GUMBO_TAG_LI) {
+            number = number_attribute(siblings->data[i], "value", next, MOST_NUMBER);
+            next = is_reversed ? MAX(number, 1) - 1 : number + 1;
+        }
+    }
+    return (unsigned)number;
+}
+
+bool is_followed_by_content(node *n)
+{
+    do
+        n = sibling_after(n);
+    while (n && (n->type == GUMBO_NODE_WHITESPACE || n->type == GUMBO_NODE_COMMENT));
+    return n && node_tag(n) != GUMBO_TAG_LI;
+}
+
+span code_language(node *pre)
+{
+    node *n = node_find(pre, GUMBO_TAG_CODE);
+    n = n ? n : pre;
+    for (int level = 0; n && level < 4; level++, n = n->parent) {
+        for (span classes = node_attribute(n, "class"), name; (name = span_word(&classes)).len;) {
+            bool is_language = span_among(span_cut(&name, '-'), "language lang highlight");
+            for (size_t i = 0; i < name.len; i++)
+                is_language &= is_alnum(name.ptr[i]) || strchr("+#-", name.ptr[i]);
+            if (is_language && name.len && !span_among(name, "default none"))
+                return name;
+        }
+    }
+    return SPAN("");
+}

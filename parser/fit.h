@@ -1,0 +1,28 @@
+/* parser/fit.h: how the elements of a page fit what Markdown can say. markdown.c does the writing. */
+#pragma once
+
+#include "parser/tree.h"
+
+#define MOST_COLUMNS 64
+
+/* Where a table's cells fall, given those that span rows and columns. Zero it for each table. */
+typedef struct {
+    size_t row, column;
+    size_t taken_until[MOST_COLUMNS]; /* The first row in which the column is free again. */
+} grid;
+
+/* Each moves on, and gives by how many columns: past those that are taken, and past a cell. */
+size_t grid_skip_taken(grid *g);
+size_t grid_place(grid *g, node *cell);
+void grid_end_row(grid *g);
+/* 0 for a table that only lays out a page. */
+size_t count_columns(node *table);
+
+/* Whether markers such as "**" around the element would be read as such. `before` is the text that the
+ * first would touch. */
+bool can_be_marked(node *element, span before, bool is_one_line);
+
+unsigned list_item_number(node *item);
+bool is_followed_by_content(node *n);
+/* From a class such as "language-c" on the <code>, the <pre> or the two elements around it. */
+span code_language(node *pre);
