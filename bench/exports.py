@@ -8,8 +8,7 @@ import sys
 from harness import LOCAL, PROGRAMS, manual, nginx, run, write_seeds
 from sites import POSTGRES
 
-WITHOUT_TREE = ["--format csv", "--format links", "--fields url,html", "--output out/a.warc.gz",
-                "--output out/a.wacz",
+WITHOUT_TREE = ["--format csv", "--format links", "--fields url,html", "--output out/a.warc.gz", "--output out/a.wacz",
                 "--format files --output out/files"]
 WITH_TREE = ["", "--fields url,links", "--fields url,markdown --main-content", "--near-duplicates mark"]
 

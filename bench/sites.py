@@ -56,7 +56,8 @@ def shop_pages() -> dict[str, bytes]:
         return between.join(chance.choices(words, k=count))
 
     paths = ["index.html"] + [f"{phrase(2, '/')}/{phrase(9, '-')}-{n}.html" for n in range(249)]
-    links = [f"/{path}?ref={phrase(3, '_')}&amp;campaign={chance.getrandbits(128):x}" for path in paths[1:]]
+    links = [f"/{path}?ref={phrase(3, '_')}&amp;campaign={chance.getrandbits(128):x}&amp;back=/index.html"
+             for path in paths[1:]]
 
     def card(link: str) -> str:
         return f'<li class="card card--{phrase(1)} col-4"><a href="{link}" data-track="{phrase(3)}">{phrase(6)}</a>'
