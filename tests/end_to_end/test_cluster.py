@@ -83,7 +83,11 @@ def test_a_node_that_is_cut_off_stops_and_comes_back(tiptoe, web):
     assert requests_of("c") > before
 
 
-def test_tls_and_two_crawls_on_one_server(tiptoe, web):
+def test_tls_and_two_crawls_on_one_server(tiptoe, web, monkeypatch):
+    # libnats 3.4 reads and writes one TLS connection from two threads of its own. As it closes, the reader may write
+    # an alert into the buffer that the writer used last. Our own use of OpenSSL is checked in all other tests.
+    pathlib.Path("tsan.txt").write_text("race:libssl.so\nrace:libcrypto.so\n")
+    monkeypatch.setenv("TSAN_OPTIONS", "suppressions=tsan.txt")
     make_certificate("localhost")
     port = tiptoe.start_nats("--auth", "s3cret", "--tls", "--tlscert", "cert.pem", "--tlskey", "key.pem")
     web.pages = {"*": tree(5)}
