@@ -4,7 +4,6 @@
 
 #include <openssl/evp.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -40,17 +39,31 @@ sha256 sha256_of(span bytes)
     return digest;
 }
 
-bool sha256_of_file(int fd, sha256 *out)
+sha256_stream *sha256_begin(void)
 {
     EVP_MD_CTX *context = mem_checked(EVP_MD_CTX_new());
     EVP_DigestInit_ex2(context, EVP_sha256(), NULL);
-    char piece[64 * KIB];
-    ssize_t got;
-    for (off_t at = 0; (got = pread(fd, piece, sizeof piece, at)) > 0; at += got)
-        EVP_DigestUpdate(context, piece, (size_t)got);
-    EVP_DigestFinal_ex(context, (unsigned char *)out->bytes, NULL);
-    EVP_MD_CTX_free(context);
-    return got == 0;
+    return context;
+}
+
+void sha256_add(sha256_stream *s, span bytes)
+{
+    EVP_DigestUpdate(s, bytes.ptr, bytes.len);
+}
+
+sha256 sha256_so_far(sha256_stream *s)
+{
+    sha256 digest;
+    EVP_MD_CTX *copy = mem_checked(EVP_MD_CTX_new());
+    if (!EVP_MD_CTX_copy_ex(copy, s) || !EVP_DigestFinal_ex(copy, (unsigned char *)digest.bytes, NULL))
+        mem_exhausted();
+    EVP_MD_CTX_free(copy);
+    return digest;
+}
+
+void sha256_free(sha256_stream *s)
+{
+    EVP_MD_CTX_free(s);
 }
 
 uint64_t hash_of(span bytes, uint64_t seed)

@@ -16,8 +16,13 @@ static inline span sha256_span(const sha256 *digest)
     return (span){digest->bytes, SHA256_SIZE};
 }
 
-/* Of a file, from its start to its end. */
-bool sha256_of_file(int fd, sha256 *out);
+/* For bytes that come in pieces. */
+typedef struct evp_md_ctx_st sha256_stream;
+
+sha256_stream *sha256_begin(void);
+void sha256_add(sha256_stream *s, span bytes);
+sha256 sha256_so_far(sha256_stream *s);
+void sha256_free(sha256_stream *s); /* Accepts NULL. */
 
 typedef struct {
     uint64_t low, high;

@@ -1,6 +1,5 @@
 #include "export/output.h"
 
-#include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
 
@@ -73,7 +72,8 @@ bool output_open(output *out, const char *path, error *err)
 
 bool output_open_nameless(output *out, const char *folder, error *err)
 {
-    *out = (output){.fd = file_temporary(folder)};
+    *out = (output){.digest = sha256_begin()};
+    out->fd = file_temporary(folder);
     return out->fd >= 0 || FAIL(err, "cannot write in %s: %s", folder, strerror(errno));
 }
 
@@ -87,6 +87,8 @@ bool output_flush(output *out, error *err)
 bool output_write(output *out, span bytes, error *err)
 {
     out->size += bytes.len;
+    if (out->digest)
+        sha256_add(out->digest, bytes);
     if (out->is_terminal)
         terminal_escape_lines(&out->pending, bytes);
     else if (bytes.len >= PENDING_BYTES)
@@ -127,6 +129,7 @@ bool output_close(output *out, bool keep, bool sync, error *err)
         unlink(out->temporary);
     if (out->fd > STDERR_FILENO)
         close(out->fd);
+    sha256_free(out->digest);
     free(out->path);
     free(out->temporary);
     buf_free(&out->pending);

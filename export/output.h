@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/digest.h"
 #include "base/sorter.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     bool is_terminal;
     bool reader_is_gone; /* As with `| head`, which is no error. */
     uint64_t size;
+    sha256_stream *digest; /* Of what has been written, for a nameless file. */
     buf pending;
 } output;
 

@@ -3,7 +3,6 @@
 
 #include "base/sorter.h"
 
-#include <errno.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -77,10 +76,8 @@ static bool write_manifest(package *p, error *err)
     json_t *resources = json_array();
     bool ok = true;
     for (int i = 0; ok && i < MEMBER_MANIFEST; i++) {
-        sha256 digest = {{0}};
-        ok = output_flush(&p->members[i], err) &&
-             (sha256_of_file(p->members[i].fd, &digest) ||
-              FAIL(err, "cannot read a temporary file: %s", strerror(errno)));
+        sha256 digest = sha256_so_far(p->members[i].digest);
+        ok = output_flush(&p->members[i], err);
         buf_set(&p->line, SPAN("sha256:"));
         buf_add_hex(&p->line, sha256_span(&digest));
         json_array_append_new(resources, json_pack("{so ss ss sI}", "name", json_text(member_name(i)), "path",
