@@ -9,7 +9,8 @@
 /* The full-width signs work as formulas in some locales. */
 static bool begins_formula(span text)
 {
-    while (text.len && (text.ptr[0] == ' ' || text.ptr[0] == '"' || text.ptr[0] == '\t' || !text.ptr[0]))
+    while (text.len && (text.ptr[0] == ' ' || text.ptr[0] == '"' || text.ptr[0] == '\t' ||
+                        text.ptr[0] == '\f' || !text.ptr[0]))
         text = span_after(text, 1);
     return span_among(span_first(text, 1), "= + - @") ||
            span_among(span_first(text, 3), "\xef\xbc\x9d \xef\xbc\x8b \xef\xbc\x8d \xef\xbc\xa0");
