@@ -91,7 +91,8 @@ static void list_live_settings(buf *out)
     buf_add_char(out, '\n');
 }
 
-#define STORED "It is stored, and works whether or not the crawl is running."
+#define STORED                                                                                               \
+    "It is stored, and works whether or not the crawl is running. A cluster's stopped node needs --cluster."
 
 const command PAUSE_COMMAND = {"pause",
                                "[HOSTS...]",
