@@ -6,7 +6,6 @@
 #include "robots/robots.h"
 #include "storage/bodies.h"
 #include "storage/hosts.h"
-#include "url/host.h"
 
 #define SITES 512
 #define MOST_BOOK_BYTES (4 * MIB) /* Of the files that were read. */
@@ -91,8 +90,7 @@ static void load_signal(txn *t, const char *token, const url *u, buf *out)
     host_id id = host_id_of(u->host);
     host_record h;
     host_record_get(t, id, &h);
-    span file = robots_file_get(
-        t, id, origin_find(&h, origin_naming(u->https, u->host, host_site(u->host)), u->port));
+    span file = robots_file_get(t, id, origin_of_url(&h, u));
     host_record_free(&h);
     robots *rules = robots_parse(span_search(file, "content-signal") < file.len ? file : SPAN(""), token);
     buf_set(out, robots_content_signal(rules));

@@ -3,7 +3,6 @@
 #include "dedup/keys.h"
 #include "frontier/tally.h"
 #include "storage/bodies.h"
-#include "url/host.h"
 
 /* Each row is checked within one transaction, but a long one would make a running crawl's file grow. */
 #define ROWS_A_TRANSACTION 500
@@ -95,8 +94,7 @@ static bool has_origin(auditor *a, const url_key *key, span url_text)
     url u;
     host_record h = {0};
     bool has = url_view(url_text, &u) && txn_get_numbered(a->txn, TABLE_HOSTS, url_key_host(key), &bytes) &&
-               host_record_decode(bytes, &h) &&
-               origin_find(&h, origin_naming(u.https, u.host, host_site(u.host)), u.port) != NO_ORIGIN;
+               host_record_decode(bytes, &h) && origin_of_url(&h, &u) != NO_ORIGIN;
     host_record_free(&h);
     return has;
 }

@@ -64,7 +64,7 @@ static unsigned naming_of(const url *u)
 
 uint32_t host_find_origin(const host *h, const url *u)
 {
-    return origin_find(&h->record, naming_of(u), u->port);
+    return origin_of_url(&h->record, u);
 }
 
 uint32_t host_origin_for(frontier *f, host *h, const url *u)

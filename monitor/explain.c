@@ -114,7 +114,7 @@ static json_t *describe_robots(view *v, const url *u)
     host_record h;
     host_id id = host_id_of(u->host);
     host_record_get(v->txn, id, &h);
-    uint32_t origin = origin_find(&h, origin_naming(u->https, u->host, host_site(u->host)), u->port);
+    uint32_t origin = origin_of_url(&h, u);
     json_t *row = json_null();
     if (origin != NO_ORIGIN && host_origin(&h, origin)->robots_at) {
         robots *rules = robots_parse(robots_file_get(v->txn, id, origin), v->settings->token);

@@ -5,6 +5,8 @@
 #include "base/ids.h"
 #include "base/reasons.h"
 #include "storage/txn.h"
+#include "url/host.h"
+#include "url/url.h"
 
 /* All that decides when a host may be asked again. frontier/pace.h has the rules. */
 typedef struct {
@@ -76,6 +78,11 @@ uint64_t host_queued(const host_record *r);
 uint32_t origin_find(const host_record *r, unsigned naming, uint16_t port);
 /* The flags of an origin whose host name is `name`, of which `site` is the part that the record keeps. */
 unsigned origin_naming(bool https, span name, span site);
+
+static inline uint32_t origin_of_url(const host_record *r, const url *u)
+{
+    return origin_find(r, origin_naming(u->https, u->host, host_site(u->host)), u->port);
+}
 
 static inline uint32_t host_origin_count(const host_record *r)
 {
