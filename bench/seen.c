@@ -34,7 +34,7 @@ static double time_urls(frontier *f, uint64_t hosts, bool admits)
     for (uint64_t i = 0, seed = random_number(); i < URLS; i++, text.len = 0) {
         unsigned long long n = hash_of((span){(const char *)&i, sizeof i}, seed);
         buf_printf(&text, "http://h%llu.test/new/%llx", n % hosts, n);
-        offer o = {.lead.depth = 1};
+        offer o = {.discovery.depth = 1};
         url_view(buf_span(&text), &o.url);
         url_key key = admits ? (url_key){{0}} : url_key_of(&o.url);
         if (admits)

@@ -59,9 +59,9 @@ static int conclude(const invocation *call, store *s, const run_result *result)
     return signals_received() ? 128 + signals_received() : has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static bool place_credentials(invocation *call, store *s, const seed_pile *seeds, error *err)
+static bool place_credentials(invocation *call, store *s, const seed_list *seeds, error *err)
 {
-    const json_t *sites = seeds ? seed_pile_sites(seeds) : NULL;
+    const json_t *sites = seeds ? seed_list_sites(seeds) : NULL;
     txn *t = s ? txn_read(s) : NULL;
     json_t *stored = t ? stored_settings_get(t) : NULL;
     txn_abort(t);
@@ -87,7 +87,7 @@ static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web)
         return fail_usage(call, &err);
     }
     if (!signals_watch(&err) ||
-        (call->count && !(plan->seeds = seed_pile_read(call->arguments, call->count, call->folder, &err))))
+        (call->count && !(plan->seeds = seed_list_read(call->arguments, call->count, call->folder, &err))))
         return fail_work(&err);
     store *s = store_open(call->folder, may_create ? STORE_CREATE : STORE_WRITE, &err);
     run_result result;
@@ -117,7 +117,7 @@ int run_crawler(invocation *call, json_t *first_order)
         (!plan.options.serve || dashboard_configure(&web, plan.options.serve, plan.options.token, &err));
     alert_config_free(&alerts);
     int code = ok ? crawl_with(call, &plan, &web) : fail_usage(call, &err);
-    seed_pile_free(plan.seeds);
+    seed_list_free(plan.seeds);
     json_decref(first_order);
     return code;
 }

@@ -2,7 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/version.h"
-#include "parser/extractor.h"
+#include "extract/extractor.h"
 
 #include <fcntl.h>
 #include <malloc.h>

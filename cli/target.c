@@ -66,23 +66,23 @@ bool target_configure(const invocation *call, error *err)
     return !order || totals;
 }
 
-static bool add_to_cluster(const invocation *call, seed_pile *pile, error *err)
+static bool add_to_cluster(const invocation *call, seed_list *list, error *err)
 {
     json_t *set = order_to_configure(call);
     remote *r = remote_open(&call->common.nats, true, err);
-    bool ok = r && (!set || remote_order(r, set, err)) && remote_add(r, pile, err);
+    bool ok = r && (!set || remote_order(r, set, err)) && remote_add(r, list, err);
     remote_close(r);
     json_decref(set);
     return ok;
 }
 
-static bool add_to_folder(const invocation *call, seed_pile *pile, json_t *totals, error *err)
+static bool add_to_folder(const invocation *call, seed_list *list, json_t *totals, error *err)
 {
     json_t *set = order_to_configure(call), *add = json_pack("{ss}", "do", "add");
     control *c = control_open(call->folder, CONTROL_CREATE);
     buf batch = {0};
     bool ok = !set || control_send(c, set, SPAN(""), totals, err);
-    while (ok && (ok = seed_pile_next(pile, &batch, err)) && batch.len)
+    while (ok && (ok = seed_list_next(list, &batch, err)) && batch.len)
         ok = control_send(c, add, buf_span(&batch), totals, err);
     ok = control_finish(c, ok, err);
     buf_free(&batch);
@@ -94,10 +94,10 @@ static bool add_to_folder(const invocation *call, seed_pile *pile, json_t *total
 json_t *target_add_seeds(const invocation *call, error *err)
 {
     json_t *totals = json_object();
-    seed_pile *pile = seed_pile_read(call->arguments, call->count, call->folder, err);
-    bool ok = pile && (call->common.nats.urls ? add_to_cluster(call, pile, err)
-                                              : add_to_folder(call, pile, totals, err));
-    seed_pile_free(pile);
+    seed_list *list = seed_list_read(call->arguments, call->count, call->folder, err);
+    bool ok = list && (call->common.nats.urls ? add_to_cluster(call, list, err)
+                                              : add_to_folder(call, list, totals, err));
+    seed_list_free(list);
     return totals_if(ok, totals);
 }
 

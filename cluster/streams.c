@@ -222,10 +222,10 @@ bool stream_read(caller *c, const char *kind, stream_message *messages, size_t c
 bool stream_has_gone_back(caller *c, const char *kind, uint64_t sequence, usec time, bool *has, error *err)
 {
     stream_info info;
-    stream_message witness = {.sequence = sequence};
-    bool ok = !sequence || (stream_get_info(c, kind, &info, err) && stream_read(c, kind, &witness, 1, err));
+    stream_message bookmark = {.sequence = sequence};
+    bool ok = !sequence || (stream_get_info(c, kind, &info, err) && stream_read(c, kind, &bookmark, 1, err));
     /* One that is missing from the middle has been purged. */
-    *has = ok && sequence && (info.last < sequence || (witness.sequence && time && witness.time != time));
-    buf_free(&witness.data);
+    *has = ok && sequence && (info.last < sequence || (bookmark.sequence && time && bookmark.time != time));
+    buf_free(&bookmark.data);
     return ok;
 }

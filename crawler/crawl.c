@@ -30,12 +30,12 @@ typedef struct {
     ending ending;
 } run;
 
-static bool admit_seeds(frontier *f, seed_pile *seeds, error *err)
+static bool admit_seeds(frontier *f, seed_list *seeds, error *err)
 {
     buf batch = {0};
     seed_counts counts = {0};
     bool ok = true;
-    while (seeds && (ok = seed_pile_next(seeds, &batch, err)) && batch.len)
+    while (seeds && (ok = seed_list_next(seeds, &batch, err)) && batch.len)
         seeds_admit(f, buf_span(&batch), &counts);
     /* With the default folder it is easy to add to an old crawl, under its settings, without meaning to. */
     int64_t pages = frontier_state(f)->totals.pages;
@@ -132,7 +132,7 @@ static void announce_finish(run *r)
     error text;
     error_set(&text, "the crawl has finished, with %lld URLs fetched", (long long)fetched);
     if (r->announced_at != work + 1 && (!r->node || node_is_first(r->node)))
-        notifier_raise(r->notifier, EVENT_FINISHED, text.text);
+        notifier_raise(r->notifier, ALERT_FINISHED, text.text);
     r->announced_at = work + 1;
 }
 

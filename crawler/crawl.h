@@ -25,7 +25,7 @@ typedef struct {
     const json_t *given;    /* The other options, with the settings file's alerts. */
     run_options options;
     nats_address nats;
-    seed_pile *seeds;          /* May be NULL. */
+    seed_list *seeds;          /* May be NULL. */
     const json_t *first_order; /* May be NULL. */
 } run_plan;
 

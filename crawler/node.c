@@ -1,8 +1,8 @@
 #include "crawler/node.h"
 
 #include "base/log.h"
-#include "cluster/beat.h"
-#include "cluster/carrier.h"
+#include "cluster/journal.h"
+#include "cluster/lease_keeper.h"
 #include "crawler/orders.h"
 #include "crawler/service.h"
 #include "frontier/shared.h"
@@ -30,13 +30,13 @@ struct node {
     int64_t cluster_fetched;
     usec clock_offset;
     nats *nats;
-    beat *beat;
-    carrier *carrier;
+    lease_keeper *lease_keeper;
+    journal *journal;
     service service;
     member self;
 
     slot_state slots[SLOT_COUNT];
-    carrier_orders orders;
+    journal_wants orders;
     bool is_caught_up, has_settings, wants_commit, has_seen_finish, was_first, has_left;
     usec leave_by;
     uint64_t acknowledged;
@@ -79,15 +79,15 @@ static void apply_deliveries(node *n, delivery *d)
     }
 }
 
-static carrier_news exchange(node *n, bool is_idle)
+static journal_news exchange(node *n, bool is_idle)
 {
     bool has_more;
-    carrier_news news;
+    journal_news news;
     n->orders.last_row = frontier_outbox_end(n->frontier, &has_more);
     n->orders.is_idle = is_idle && !has_more;
     n->wants_commit |= is_idle && has_more;
-    carrier_exchange(n->carrier, &n->orders, &news);
-    frontier_note_acknowledged(n->frontier, news.acknowledged, news.witness, news.witness_time);
+    journal_exchange(n->journal, &n->orders, &news);
+    frontier_note_acknowledged(n->frontier, news.acknowledged, news.bookmark, news.bookmark_time);
     apply_deliveries(n, news.deliveries);
     if (news.acknowledged != n->acknowledged && n->leave_by)
         n->leave_by = frontier_now(n->frontier) + LEAVING_PATIENCE;
@@ -100,10 +100,10 @@ static void ring_writer(void *context)
     inbox_ring(((node *)context)->inbox);
 }
 
-static bool check_roster(const node *n, caller *c, error *err)
+static bool check_members(const node *n, caller *c, error *err)
 {
     ownership *o = mem_zeroed(sizeof *o);
-    bool ok = roster_load(c, o, err);
+    bool ok = control_stream_load(c, o, err);
     BUF_EACH (o->members, const member, m) {
         bool is_namesake = strcmp(m->name, n->self.name) == 0 && m->folder != n->self.folder;
         if (ok && is_namesake && member_is_alive(m, clock_wall()))
@@ -140,21 +140,21 @@ static bool choose_name(node *n, const char *given, error *err)
 static bool join(node *n, const run_plan *plan, error *err)
 {
     caller *c = caller_new(n->nats, 3 * SECOND);
-    stream_info control, journal;
+    stream_info control, stream;
     bool ok = choose_name(n, plan->options.node, err) &&
               stream_open(c, CONTROL_STREAM, true, &control, err) &&
-              stream_open(c, JOURNAL_STREAM, true, &journal, err);
+              stream_open(c, JOURNAL_STREAM, true, &stream, err);
     if (ok) {
-        frontier_join(n->frontier, journal.id, plan->nats.name, n->self.name);
+        frontier_join(n->frontier, stream.id, plan->nats.name, n->self.name);
         n->self.folder = frontier_membership(n->frontier)->folder_id;
-        ok = check_roster(n, c, err);
+        ok = check_members(n, c, err);
     }
     caller_free(c);
     const membership *m = frontier_membership(n->frontier);
     n->has_settings = m->cursors[COMMON_SLOT];
-    carrier_config config = {n->store,   m->acknowledged, m->witness,  m->witness_time,
+    journal_config config = {n->store,   m->acknowledged, m->bookmark, m->bookmark_time,
                              m->cursors, n->self.lease,   ring_writer, n};
-    return ok && (n->carrier = carrier_start(n->nats, &config, err));
+    return ok && (n->journal = journal_start(n->nats, &config, err));
 }
 
 static bool catch_up(node *n, error *err)
@@ -227,21 +227,21 @@ void node_close(node *n)
         return;
     if (n->nats)
         nats_stop_listening(n->nats);
-    beat_stop(n->beat);
-    carrier_stop(n->carrier);
+    lease_keeper_stop(n->lease_keeper);
+    journal_stop(n->journal);
     nats_close(n->nats);
     free(n);
 }
 
 /* The slots and the lease change together, so a node that wakes without a slot never sends under a new lease.
  */
-static void publish_lease(const node *n, const tenure *t)
+static void publish_lease(const node *n, const lease_state *t)
 {
-    slot_set usable = tenure_usable(t);
+    slot_set usable = lease_usable(t);
     scheduler_set_lease(n->scheduler, &usable, t->lease_until + n->clock_offset, t->self.lease / 4);
 }
 
-static void on_tenure_changed(void *context, const tenure *t)
+static void on_lease_changed(void *context, const lease_state *t)
 {
     publish_lease(context, t);
     ring_writer(context);
@@ -255,7 +255,7 @@ bool node_start(node *n, scheduler *s, notifier *alerts, error *err)
     n->service = (service){n->store, n->nats, n->self.name};
     scheduler_set_lease(s, &(slot_set){{0}}, 0, 0);
     return service_start(&n->service, n->self.id, err) &&
-           (n->beat = beat_start(n->nats, &n->self, on_tenure_changed, n, err));
+           (n->lease_keeper = lease_keeper_start(n->nats, &n->self, on_lease_changed, n, err));
 }
 
 typedef struct {
@@ -293,49 +293,49 @@ static void move_slot(node *n, unsigned slot, slot_moves *moves)
     n->orders.is_in_a_hurry |= s->phase == SLOT_FLUSHING;
 }
 
-static void look_at_tenure(node *n, slot_moves *moves)
+static void look_at_lease(node *n, slot_moves *moves)
 {
-    tenure *t = beat_lock(n->beat);
+    lease_state *t = lease_keeper_lock(n->lease_keeper);
     int64_t pages_elsewhere = 0;
     buf evicted = {0};
     buf_swap(&evicted, &t->evicted);
     n->cluster_fetched = 0;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         n->cluster_fetched += t->log.totals[slot].fetched;
-        moves->grants[slot] = tenure_grant(t, slot);
-        slots_put(&moves->keep, slot, tenure_should_keep(t, slot));
+        moves->grants[slot] = lease_grant(t, slot);
+        slots_put(&moves->keep, slot, lease_should_keep(t, slot));
         pages_elsewhere += n->slots[slot].phase == SLOT_HELD ? 0 : t->log.totals[slot].pages;
     }
     unsigned nodes = ownership_present(&t->log);
     n->has_seen_finish = t->has_seen_finish;
     n->was_first = n->slots[0].phase == SLOT_HELD;
     t->has_seen_finish = false;
-    n->has_left = tenure_has_left(t) && t->joined_at;
-    beat_unlock(n->beat, false);
+    n->has_left = lease_has_left(t) && t->joined_at;
+    lease_keeper_unlock(n->lease_keeper, false);
     frontier_set_peers(n->frontier, nodes, pages_elsewhere);
     for (span names = buf_span(&evicted); names.len;) {
         error text;
         error_set(&text, "the node %s has fallen silent, and the others take over its hosts",
                   span_cut(&names, '\0').ptr);
         say("%s", text.text);
-        notifier_raise(n->alerts, EVENT_NODE_LOST, text.text);
+        notifier_raise(n->alerts, ALERT_NODE_LOST, text.text);
     }
     buf_free(&evicted);
 }
 
-static void tell_tenure(node *n, const slot_moves *moves, const carrier_news *news, double rate)
+static void tell_lease(node *n, const slot_moves *moves, const journal_news *news, double rate)
 {
     const slot_totals *totals = frontier_slot_totals(n->frontier);
-    tenure *t = beat_lock(n->beat);
+    lease_state *t = lease_keeper_lock(n->lease_keeper);
     bool is_news = t->self.idle_at != news->idle_at && news->idle_at;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         const slot_state *s = &n->slots[slot];
         t->totals[slot] = s->phase >= SLOT_HELD         ? totals[slot]
                           : t->using[slot] || !s->grant ? t->totals[slot]
                                                         : (slot_totals){0};
-        tenure_use(t, slot, s->phase == SLOT_HELD ? s->grant : 0);
-        if (slots_have(&moves->release, slot) && tenure_grant(t, slot) == s->grant) {
-            tenure_release(t, slot);
+        lease_use(t, slot, s->phase == SLOT_HELD ? s->grant : 0);
+        if (slots_have(&moves->release, slot) && lease_grant(t, slot) == s->grant) {
+            lease_release(t, slot);
             is_news = true;
         }
     }
@@ -344,16 +344,16 @@ static void tell_tenure(node *n, const slot_moves *moves, const carrier_news *ne
     t->self.centi_rate = (int64_t)(rate * 100);
     t->self.stored = frontier_state(n->frontier)->stored;
     publish_lease(n, t);
-    beat_unlock(n->beat, is_news);
+    lease_keeper_unlock(n->lease_keeper, is_news);
 }
 
 void node_step(node *n, bool is_idle, double rate)
 {
     slot_moves moves;
     n->wants_commit = false;
-    carrier_news news = exchange(n, is_idle);
-    look_at_tenure(n, &moves);
-    carrier_orders before = n->orders;
+    journal_news news = exchange(n, is_idle);
+    look_at_lease(n, &moves);
+    journal_wants before = n->orders;
     n->orders.is_in_a_hurry = n->leave_by || frontier_has_urgent_news(n->frontier, n->acknowledged);
     bool is_settled = !news.deliveries;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
@@ -363,7 +363,7 @@ void node_step(node *n, bool is_idle, double rate)
     }
     if (!is_settled)
         news.idle_at = 0;
-    tell_tenure(n, &moves, &news, rate);
+    tell_lease(n, &moves, &news, rate);
     if (before.is_in_a_hurry != n->orders.is_in_a_hurry ||
         memcmp(before.grants, n->orders.grants, sizeof before.grants) != 0)
         exchange(n, false);
@@ -394,8 +394,8 @@ void node_leave(node *n)
     if (n->leave_by)
         return;
     n->leave_by = frontier_now(n->frontier) + LEAVING_PATIENCE;
-    beat_lock(n->beat)->self.is_leaving = true;
-    beat_unlock(n->beat, true);
+    lease_keeper_lock(n->lease_keeper)->self.is_leaving = true;
+    lease_keeper_unlock(n->lease_keeper, true);
 }
 
 bool node_has_left(const node *n)
@@ -412,8 +412,8 @@ bool node_has_left(const node *n)
 
 void node_store_view(node *n)
 {
-    json_t *view = ownership_to_json(&beat_lock(n->beat)->log, clock_wall());
-    beat_unlock(n->beat, false);
+    json_t *view = ownership_to_json(&lease_keeper_lock(n->lease_keeper)->log, clock_wall());
+    lease_keeper_unlock(n->lease_keeper, false);
     json_put_text(view, "node", n->self.name);
     txn_put_json(frontier_txn(n->frontier), TABLE_META, SPAN("cluster"), view);
     json_decref(view);

@@ -162,7 +162,7 @@ static bool recrawl_one(frontier *f, const json_t *order, const query *q, const 
     shown.fetched_at =
         MAX(shown.fetched_at, now->checked_at * SECOND + (state->wall_time - state->crawl_time));
     /* Sitemaps are where new pages show, whatever the filters say of their own URLs. */
-    if (now->flags & LEAD_SITEMAP) {
+    if (now->flags & FOUND_AS_SITEMAP) {
         if (query_takes_site(q, host_site(u.host)))
             frontier_revisit(f, key);
         return false;

@@ -34,9 +34,9 @@ static bool may_be_calendar_trap(const reader *r, span link)
 static void on_link(void *context, const found_link *link)
 {
     reader *r = context;
-    const lead *page = &r->job->lead;
-    if ((page->flags & (LEAD_ASSET | LEAD_SITEMAP)) || link->modified || may_be_calendar_trap(r, link->url) ||
-        !recent_check(r->recent, link->url, link->flags, page->depth))
+    const discovery *page = &r->job->discovery;
+    if ((page->flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP)) || link->modified ||
+        may_be_calendar_trap(r, link->url) || !recent_check(r->recent, link->url, link->flags, page->depth))
         link_encode(&r->job->links, link);
 }
 
@@ -67,12 +67,13 @@ size_t job_most_bytes(const job *j, const settings *s)
 {
     if (j->kind == JOB_ROBOTS)
         return 2 * ROBOTS_MOST_BYTES;
-    return j->lead.flags & LEAD_SITEMAP ? MAX((size_t)s->max_size, LEAST_SITEMAP_BYTES) : (size_t)s->max_size;
+    return j->discovery.flags & FOUND_AS_SITEMAP ? MAX((size_t)s->max_size, LEAST_SITEMAP_BYTES)
+                                                 : (size_t)s->max_size;
 }
 
 static bool keeps_type(const job *j, const settings *s, int status, span media_type)
 {
-    return j->kind == JOB_ROBOTS || (j->lead.flags & (LEAD_SITEMAP | LEAD_ASSET)) ||
+    return j->kind == JOB_ROBOTS || (j->discovery.flags & (FOUND_AS_SITEMAP | FOUND_AS_ASSET)) ||
            !status_is_success(status) || settings_keep_type(s, media_type);
 }
 
@@ -81,7 +82,7 @@ bool job_wants_body(const job *j, const settings *s, int status, span headers)
     span declared = declared_media_type(headers);
     /* A seed may be a gzipped sitemap, which only its body can show. */
     return !declared.len || keeps_type(j, s, status, declared) ||
-           ((j->lead.flags & LEAD_SEED) && span_ends(j->url.path, ".gz"));
+           ((j->discovery.flags & FOUND_AS_SEED) && span_ends(j->url.path, ".gz"));
 }
 
 void read_outcome(job *j, const fetch_reply *reply)
@@ -144,14 +145,14 @@ static void pack(reader *r, job *j, fetch_reply *reply, span body)
 static void read_page(reader *r, job *j, fetch_reply *reply)
 {
     fetch_record *record = &j->record;
-    document doc = {j->url, buf_span(&reply->headers), .is_sitemap = j->lead.flags & LEAD_SITEMAP,
+    document doc = {j->url, buf_span(&reply->headers), .is_sitemap = j->discovery.flags & FOUND_AS_SITEMAP,
                     .robots_token = r->settings->token};
     record->media_type = declared_media_type(doc.headers);
     if (reply->failure || reply->unwanted ||
         !decode(r, j, buf_span(&reply->body), job_most_bytes(j, r->settings), &doc.body))
         return;
     record->media_type = doc.media_type = document_media_type(doc.headers, doc.body);
-    doc.is_sitemap |= (j->lead.flags & LEAD_SEED) && is_gzip(doc.body);
+    doc.is_sitemap |= (j->discovery.flags & FOUND_AS_SEED) && is_gzip(doc.body);
     if (!doc.is_sitemap && !keeps_type(j, r->settings, reply->status, doc.media_type)) {
         j->unwanted_type = true;
         return;

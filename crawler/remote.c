@@ -1,7 +1,7 @@
 #include "crawler/remote.h"
 
 #include "base/log.h"
-#include "cluster/carrier.h"
+#include "cluster/journal.h"
 #include "crawler/service.h"
 #include "dedup/keys.h"
 #include "frontier/shared.h"
@@ -13,7 +13,7 @@
 struct remote {
     nats *nats;
     caller *caller;
-    ownership roster;
+    ownership owners;
     stream_info journal;
 
     source source;
@@ -31,7 +31,7 @@ remote *remote_open(const nats_address *address, bool creates, error *err)
         r->caller = caller_new(r->nats, PATIENCE);
         if (stream_open(r->caller, CONTROL_STREAM, creates, &control, err) &&
             stream_open(r->caller, JOURNAL_STREAM, creates, &r->journal, err) &&
-            roster_load(r->caller, &r->roster, err))
+            control_stream_load(r->caller, &r->owners, err))
             return r;
     }
     remote_close(r);
@@ -44,7 +44,7 @@ void remote_close(remote *r)
         return;
     caller_free(r->caller);
     nats_close(r->nats);
-    ownership_free(&r->roster);
+    ownership_free(&r->owners);
     buf_free(&r->cursor);
     buf_free(&r->reply);
     free(r);
@@ -64,17 +64,17 @@ static json_t *ask_member(remote *r, const member *m, const json_t *question, sp
 static json_t *cluster_status(remote *r, const json_t *question)
 {
     json_t *status = json_pack("{sss[]s[]}", "state", "stopped", "busiest", "parked");
-    json_object_update_new(status, ownership_to_json(&r->roster, clock_wall()));
+    json_object_update_new(status, ownership_to_json(&r->owners, clock_wall()));
     status_merge(status, NULL);
     bool is_running = false;
-    BUF_EACH (r->roster.members, const member, m) {
+    BUF_EACH (r->owners.members, const member, m) {
         error ignored;
         json_t *own = ask_member(r, m, question, SPAN(""), &ignored);
         status_merge(status, own);
         is_running |= own != NULL;
         json_decref(own);
     }
-    bool is_finished = r->roster.finished_at && r->roster.finished_journal == r->journal.last;
+    bool is_finished = r->owners.finished_at && r->owners.finished_journal == r->journal.last;
     json_put_text(status, "state", is_finished ? "finished" : is_running ? "running" : "stopped");
     return status;
 }
@@ -107,7 +107,7 @@ json_t *remote_ask(remote *r, const json_t *question, buf *body, error *err)
         return cluster_status(r, question);
     json_t *best = NULL;
     error missing = {""};
-    BUF_EACH (r->roster.members, const member, m) {
+    BUF_EACH (r->owners.members, const member, m) {
         json_t *answer = m->is_present || m->stored ? ask_member(r, m, question, SPAN(""), &missing) : NULL;
         if (answer && (!best || knows_better(answer, best))) {
             json_decref(best);
@@ -138,11 +138,11 @@ bool remote_order(remote *r, const json_t *order, error *err)
     return journal_append(r->caller, parts, err);
 }
 
-bool remote_add(remote *r, seed_pile *seeds, error *err)
+bool remote_add(remote *r, seed_list *seeds, error *err)
 {
     buf batch = {0}, parts[JOURNAL_PARTS] = {{0}};
     bool ok;
-    while ((ok = seed_pile_next(seeds, &batch, err)) && batch.len) {
+    while ((ok = seed_list_next(seeds, &batch, err)) && batch.len) {
         offer seed;
         for (wire in = {buf_span(&batch), false}; seeds_next(&in, &seed);)
             journal_record_seed(&parts[host_slot(host_id_of(seed.url.host))], &seed);
@@ -156,7 +156,7 @@ bool remote_add(remote *r, seed_pile *seeds, error *err)
 bool remote_forget(remote *r, const char *node, error *err)
 {
     const member *found = NULL;
-    BUF_EACH (r->roster.members, const member, m)
+    BUF_EACH (r->owners.members, const member, m)
         if (strcmp(m->name, node) == 0 && (!found || member_is_alive(m, clock_wall())))
             found = m;
     if (!found)
@@ -174,7 +174,7 @@ bool remote_forget(remote *r, const char *node, error *err)
     heartbeat *h = mem_zeroed(sizeof *h);
     span_store(span_of(node), h->sender.name, sizeof h->sender.name);
     h->evictions[h->eviction_count++] = (eviction){found->id, found->last_sequence};
-    bool ok = remote_order(r, order, err) && roster_append(r->caller, h, &(uint64_t){0}, err);
+    bool ok = remote_order(r, order, err) && control_stream_append(r->caller, h, &(uint64_t){0}, err);
     json_decref(order);
     free(h);
     return ok;
@@ -198,9 +198,9 @@ static bool pull_batch(remote *r, const member *m, buf *batch, error *err)
 static bool next_batch(source *base, buf *batch, error *err)
 {
     remote *r = OWNER_OF(base, remote, source);
-    size_t count = BUF_COUNT(r->roster.members, member);
+    size_t count = BUF_COUNT(r->owners.members, member);
     for (batch->len = 0; !batch->len && r->next_member < count;) {
-        const member *m = BUF_ITEMS(r->roster.members, member) + r->next_member;
+        const member *m = BUF_ITEMS(r->owners.members, member) + r->next_member;
         if ((member_is_alive(m, clock_wall()) || m->stored) && !pull_batch(r, m, batch, err))
             return false;
         if (!r->cursor.len && ++r->next_member == count && r->is_previewing) {
@@ -218,7 +218,7 @@ static void close_source(source *base)
 
 source *remote_source(remote *r, const selection *which, error *err)
 {
-    BUF_EACH (r->roster.members, const member, m) {
+    BUF_EACH (r->owners.members, const member, m) {
         if (m->stored && !member_is_alive(m, clock_wall())) {
             error_set(err,
                       "the node %s has pages and is not running, so the export would lack them. " STAY_ADVICE

@@ -14,7 +14,7 @@ void remote_close(remote *r); /* Accepts NULL. */
 
 json_t *remote_ask(remote *r, const json_t *question, buf *body, error *err);
 bool remote_order(remote *r, const json_t *order, error *err);
-bool remote_add(remote *r, seed_pile *seeds, error *err);
+bool remote_add(remote *r, seed_list *seeds, error *err);
 bool remote_forget(remote *r, const char *node, error *err);
 
 /* Takes r. NULL on failure, as when a node that has pages is not running. */

@@ -21,7 +21,7 @@
 #define ROUGH_STEP 16384
 #define MOST_LISTED_SITES 100
 
-struct seed_pile {
+struct seed_list {
     sorter *sorter;
     uint32_t *counts; /* Of seeds, by a few bits of the host's id. */
     uint64_t total;
@@ -55,28 +55,28 @@ bool seeds_from_texts(const json_t *texts, buf *batch, error *err)
 
 static void on_seed(void *context, const seed *s)
 {
-    seed_pile *pile = context;
+    seed_list *list = context;
     url u;
     url_view(s->url, &u);
-    if (!span_equal(u.host, buf_span(&pile->last_name))) {
-        buf_set(&pile->last_name, u.host);
-        pile->last_host = host_id_of(u.host);
-        if (json_object_size(pile->sites) < MOST_LISTED_SITES)
-            json_object_setn_new(pile->sites, host_site(u.host).ptr, host_site(u.host).len, json_true());
+    if (!span_equal(u.host, buf_span(&list->last_name))) {
+        buf_set(&list->last_name, u.host);
+        list->last_host = host_id_of(u.host);
+        if (json_object_size(list->sites) < MOST_LISTED_SITES)
+            json_object_setn_new(list->sites, host_site(u.host).ptr, host_site(u.host).len, json_true());
     }
-    uint32_t *count = &pile->counts[pile->last_host % COUNTERS];
+    uint32_t *count = &list->counts[list->last_host % COUNTERS];
     uint64_t rank = *count;
     if (*count < MOST_IN_ORDER) {
         ++*count;
     } else {
-        url_key key = url_key_in(pile->last_host, &u);
+        url_key key = url_key_in(list->last_host, &u);
         rank += wire_fixed_at(url_key_span(&key), sizeof(host_id), 7);
     }
-    pile->record.len = 0;
-    wire_put_fixed(&pile->record, pile->last_host, 8);
-    wire_put_fixed(&pile->record, rank, 8);
-    put_seed(&pile->record, s, pile->total++);
-    sorter_add(pile->sorter, buf_span(&pile->record));
+    list->record.len = 0;
+    wire_put_fixed(&list->record, list->last_host, 8);
+    wire_put_fixed(&list->record, rank, 8);
+    put_seed(&list->record, s, list->total++);
+    sorter_add(list->sorter, buf_span(&list->record));
 }
 
 static void on_complaint(void *context, const char *message)
@@ -85,48 +85,48 @@ static void on_complaint(void *context, const char *message)
     say("%s", message);
 }
 
-seed_pile *seed_pile_read(char *const *arguments, size_t count, const char *folder, error *err)
+seed_list *seed_list_read(char *const *arguments, size_t count, const char *folder, error *err)
 {
     char *place = span_copy(span_of(folder)), *existing = place;
     while (access(existing, F_OK) != 0 && strlen(existing) > 1)
         existing = dirname(existing);
-    seed_pile *pile = mem_zeroed(sizeof *pile);
-    *pile = (seed_pile){.sites = json_object(),
+    seed_list *list = mem_zeroed(sizeof *list);
+    *list = (seed_list){.sites = json_object(),
                         .sorter = sorter_new(SORT_BYTES, existing),
-                        .counts = mem_zeroed(COUNTERS * sizeof *pile->counts)};
+                        .counts = mem_zeroed(COUNTERS * sizeof *list->counts)};
     free(place);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = seed_argument_read(arguments[i], &(seed_listener){on_seed, on_complaint, pile}, err);
-    if (ok && sorter_check(pile->sorter, err))
-        return pile;
-    seed_pile_free(pile);
+        ok = seed_argument_read(arguments[i], &(seed_listener){on_seed, on_complaint, list}, err);
+    if (ok && sorter_check(list->sorter, err))
+        return list;
+    seed_list_free(list);
     return NULL;
 }
 
-void seed_pile_free(seed_pile *pile)
+void seed_list_free(seed_list *list)
 {
-    if (!pile)
+    if (!list)
         return;
-    sorter_free(pile->sorter);
-    json_decref(pile->sites);
-    free(pile->counts);
-    buf_free(&pile->record);
-    buf_free(&pile->last_name);
-    free(pile);
+    sorter_free(list->sorter);
+    json_decref(list->sites);
+    free(list->counts);
+    buf_free(&list->record);
+    buf_free(&list->last_name);
+    free(list);
 }
 
-const json_t *seed_pile_sites(const seed_pile *pile)
+const json_t *seed_list_sites(const seed_list *list)
 {
-    return pile->sites;
+    return list->sites;
 }
 
-bool seed_pile_next(seed_pile *pile, buf *batch, error *err)
+bool seed_list_next(seed_list *list, buf *batch, error *err)
 {
     batch->len = 0;
-    for (span record; batch->len < BATCH_BYTES && sorter_next(pile->sorter, &record);)
+    for (span record; batch->len < BATCH_BYTES && sorter_next(list->sorter, &record);)
         buf_add(batch, span_after(record, KEY_BYTES));
-    return sorter_check(pile->sorter, err);
+    return sorter_check(list->sorter, err);
 }
 
 bool seeds_next(wire *batch, offer *out)
@@ -136,7 +136,7 @@ bool seeds_next(wire *batch, offer *out)
     uint64_t marks = wire_get(batch);
     usec ordinal = wire_get_int(batch);
     *out = (offer){
-        .lead.flags = LEAD_SEED | (marks & 1 ? LEAD_GUESSED : 0),
+        .discovery.flags = FOUND_AS_SEED | (marks & 1 ? FOUND_GUESSED : 0),
         .priority = (int)MIN(marks >> 1, MOST_PRIORITY),
         .order = 1 + MIN(ordinal, EXACTLY_ORDERED + ordinal / ROUGH_STEP),
     };

@@ -6,17 +6,17 @@
 
 #include "frontier/frontier.h"
 
-typedef struct seed_pile seed_pile;
+typedef struct seed_list seed_list;
 
 /* Reads every argument, and tells the user of bad lines. NULL if one cannot be used at all.
  * Temporary files go in the folder, or beside it if it is not there yet. */
-seed_pile *seed_pile_read(char *const *arguments, size_t count, const char *folder, error *err);
-void seed_pile_free(seed_pile *pile); /* Accepts NULL. */
+seed_list *seed_list_read(char *const *arguments, size_t count, const char *folder, error *err);
+void seed_list_free(seed_list *list); /* Accepts NULL. */
 
 /* An object whose keys are the seeds' sites. It stops growing at a hundred. */
-const json_t *seed_pile_sites(const seed_pile *pile);
+const json_t *seed_list_sites(const seed_list *list);
 /* Replaces *batch with the next seeds, and leaves it empty after the last. False on failure. */
-bool seed_pile_next(seed_pile *pile, buf *batch, error *err);
+bool seed_list_next(seed_list *list, buf *batch, error *err);
 
 typedef struct {
     int64_t added, known, skipped;

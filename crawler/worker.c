@@ -31,14 +31,14 @@ static void start_job(worker *w, job *j)
     }
     fetch_request request = {
         .url = j->url,
-        .seat = j->seat / w->config.count,
+        .session = j->seat / w->config.count,
         .tenant = j->tenant,
         .addresses = j->addresses,
         .allow_private = j->allow_private,
         .may_log_in = j->may_log_in,
         .conditions = buf_span(&j->conditions),
         .keep_connection = j->keep_connection,
-        .patient = j->lead.flags & LEAD_ASSET,
+        .patient = j->discovery.flags & FOUND_AS_ASSET,
         .most_bytes = job_most_bytes(j, w->config.fetch.settings),
         .takes_part = j->kind == JOB_ROBOTS,
         .tag = j,

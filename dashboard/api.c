@@ -2,7 +2,7 @@
 #include "dashboard/site.h"
 
 #include "crawler/steering.h"
-#include "parser/extractor.h"
+#include "extract/extractor.h"
 
 #define USUAL_LIMIT 100
 #define MOST_LIMIT 5000

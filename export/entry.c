@@ -132,7 +132,7 @@ static void read_fetch(reader *r, const scan *row)
         !which->duplicates_may_stand_in)
         return;
     if (which->needs & NEED_SOURCE)
-        e.source = lead_source(r->txn, &e.record.lead);
+        e.source = discovery_source(r->txn, &e.record.discovery);
     if (which->needs & NEED_SITE_WISHES)
         e.site_wishes = site_book_look_up(r->sites, r->txn, r->settings->token, e.record.url);
     if (fetch_keeps_body(&e.record) && (which->needs & NEED_STORED)) {
@@ -151,7 +151,7 @@ static void add_unfetched(reader *r, entry *e)
 {
     if (!query_takes_url(r->which->query, e->record.url))
         return;
-    e->source = lead_source(r->txn, &e->record.lead);
+    e->source = discovery_source(r->txn, &e->record.discovery);
     entry_encode(e, r->batch);
 }
 
@@ -161,8 +161,9 @@ static void read_skip(reader *r, const scan *row)
     if (!skip_entry_decode(row->value, &skipped))
         txn_mark_damaged(r->txn);
     else
-        add_unfetched(r, &(entry){{.url = skipped.url, .lead = skipped.lead, .detail = skipped.detail},
-                                  .reason = span_of(skip_name(skipped.reason))});
+        add_unfetched(r,
+                      &(entry){{.url = skipped.url, .discovery = skipped.discovery, .detail = skipped.detail},
+                               .reason = span_of(skip_name(skipped.reason))});
 }
 
 static void read_queued(reader *r, const scan *row)
@@ -185,9 +186,10 @@ static void read_queued(reader *r, const scan *row)
                              : h.due.parked    ? "held"
                              : queued.attempts ? "retry"
                                                : "waiting";
-        add_unfetched(
-            r, &(entry){{.url = buf_span(&r->text), .lead = queued.lead, .detail = buf_span(&r->trouble)},
-                        .reason = span_of(reason)});
+        add_unfetched(r, &(entry){{.url = buf_span(&r->text),
+                                   .discovery = queued.discovery,
+                                   .detail = buf_span(&r->trouble)},
+                                  .reason = span_of(reason)});
     } else {
         txn_mark_damaged(r->txn);
     }

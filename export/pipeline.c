@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "export/kinds.h"
-#include "parser/extractor.h"
+#include "extract/extractor.h"
 #include "storage/bodies.h"
 
 #include <stdatomic.h>

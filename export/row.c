@@ -75,7 +75,7 @@ static json_t *get_bad_certificate(const row *r)
 
 static json_t *get_depth(const row *r)
 {
-    return json_integer(r->entry.record.lead.depth);
+    return json_integer(r->entry.record.discovery.depth);
 }
 
 static json_t *get_seconds(const row *r)
@@ -86,7 +86,7 @@ static json_t *get_seconds(const row *r)
 static json_t *part_of(const row *r, part which)
 {
     bool has_text =
-        r->entry.record.has_body && content_type_of(&r->document)->extract && !r->extraction.problem.len;
+        r->entry.record.has_body && content_type_of(&r->document)->text && !r->extraction.problem.len;
     return has_text ? json_text(buf_span(&r->extraction.parts[which])) : json_null();
 }
 

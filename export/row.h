@@ -4,6 +4,7 @@
 
 #include "export/entry.h"
 #include "export/near.h"
+#include "extract/extraction.h"
 
 typedef struct {
     entry entry;

@@ -118,7 +118,7 @@ static void write_yaml(const json_t *value, buf *out)
 static void render_markdown(const export_context *x, coder *c, row *r)
 {
     (void)c;
-    if (!fetch_keeps_body(&r->entry.record) || !content_type_of(&r->document)->extract)
+    if (!fetch_keeps_body(&r->entry.record) || !content_type_of(&r->document)->text)
         return;
     choose_path(r, true);
     buf_add_text(&r->output, "---\n");

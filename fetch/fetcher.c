@@ -1,9 +1,9 @@
-#include "fetch/seat.h"
+#include "fetch/session.h"
 
-/* libcurl walks all of a multi handle's transfers, again and again. So seats are
+/* libcurl walks all of a multi handle's transfers, again and again. So sessions are
  * dealt into lanes, each a small multi handle of its own. */
-#define SEATS_IN_LANE 32
-#define CONNECTIONS_A_SEAT 2L /* A host's links often mix two of its origins. */
+#define SESSIONS_IN_LANE 32
+#define CONNECTIONS_A_SESSION 2L /* A host's links often mix two of its origins. */
 
 typedef struct {
     fetcher *fetcher;
@@ -13,8 +13,8 @@ typedef struct {
 
 struct fetcher {
     uv_loop_t *loop;
-    seat_commons commons;
-    buf lanes, seats; /* Of pointers, by number. */
+    session_commons commons;
+    buf lanes, sessions; /* Of pointers, by number. */
 };
 
 void fetch_setup(void)
@@ -23,12 +23,12 @@ void fetch_setup(void)
         mem_exhausted();
 }
 
-static void report(lane *l, seat *s, CURLcode result)
+static void report(lane *l, session *s, CURLcode result)
 {
     const fetch_listener *listener = &l->fetcher->commons.listener;
-    seat_conclude(s, result);
+    session_conclude(s, result);
     curl_multi_remove_handle(l->multi, s->easy);
-    /* The listener may put the seat to use again. */
+    /* The listener may put the session to use again. */
     fetch_reply reply = s->reply;
     void *tag = s->request.tag;
     s->reply = (fetch_reply){0};
@@ -44,7 +44,7 @@ static void report_finished(lane *l)
     for (const CURLMsg *message; (message = curl_multi_info_read(l->multi, &left));) {
         char *private;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
-        report(l, (seat *)(void *)private, message->data.result);
+        report(l, (session *)(void *)private, message->data.result);
     }
 }
 
@@ -70,7 +70,7 @@ static int on_socket_wanted(CURL *easy, curl_socket_t fd, int what, void *contex
 {
     (void)easy, (void)socket_context;
     lane *l = context;
-    seat_commons *commons = &l->fetcher->commons;
+    session_commons *commons = &l->fetcher->commons;
     int events = what == CURL_POLL_REMOVE
                      ? 0
                      : (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
@@ -107,8 +107,8 @@ static lane *lane_new(fetcher *f)
     curl_multi_setopt(l->multi, CURLMOPT_SOCKETDATA, l);
     curl_multi_setopt(l->multi, CURLMOPT_TIMERFUNCTION, on_timer_wanted);
     curl_multi_setopt(l->multi, CURLMOPT_TIMERDATA, l);
-    /* It holds for the cache that a transfer uses, and each seat has its own. */
-    curl_multi_setopt(l->multi, CURLMOPT_MAXCONNECTS, CONNECTIONS_A_SEAT);
+    /* It holds for the cache that a transfer uses, and each session has its own. */
+    curl_multi_setopt(l->multi, CURLMOPT_MAXCONNECTS, CONNECTIONS_A_SESSION);
     return l;
 }
 
@@ -116,32 +116,32 @@ fetcher *fetcher_new(uv_loop_t *loop, const fetch_config *config, const fetch_li
 {
     fetcher *f = mem_zeroed(sizeof *f);
     *f = (fetcher){.loop = loop, .commons = {*config, *listener, watches_new(loop, on_socket_ready)}};
-    seat_commons_open(&f->commons);
+    session_commons_open(&f->commons);
     return f;
 }
 
 void fetcher_start(fetcher *f, const fetch_request *request)
 {
-    void **in_lane = buf_pointer_at(&f->lanes, request->seat / SEATS_IN_LANE),
-         **in_seat = buf_pointer_at(&f->seats, request->seat);
+    void **in_lane = buf_pointer_at(&f->lanes, request->session / SESSIONS_IN_LANE),
+         **in_session = buf_pointer_at(&f->sessions, request->session);
     if (!*in_lane)
         *in_lane = lane_new(f);
-    if (!*in_seat)
-        *in_seat = seat_new(&f->commons);
-    seat *s = *in_seat;
-    seat_prepare(s, request);
+    if (!*in_session)
+        *in_session = session_new(&f->commons);
+    session *s = *in_session;
+    session_prepare(s, request);
     if (curl_multi_add_handle(((lane *)*in_lane)->multi, s->easy) != CURLM_OK)
         mem_exhausted();
 }
 
 void fetcher_abort_all(fetcher *f)
 {
-    for (size_t i = 0; i < BUF_COUNT(f->seats, void *); i++) {
-        seat *s = *buf_pointer_at(&f->seats, i);
+    for (size_t i = 0; i < BUF_COUNT(f->sessions, void *); i++) {
+        session *s = *buf_pointer_at(&f->sessions, i);
         if (s && s->request.tag) {
             s->reply.failure = FAILURE_WITHDRAWN;
             s->reply.status = 0;
-            report(*buf_pointer_at(&f->lanes, i / SEATS_IN_LANE), s, CURLE_ABORTED_BY_CALLBACK);
+            report(*buf_pointer_at(&f->lanes, i / SESSIONS_IN_LANE), s, CURLE_ABORTED_BY_CALLBACK);
         }
     }
 }
@@ -153,10 +153,11 @@ static void on_lane_closed(uv_handle_t *timer)
 
 void fetcher_close(fetcher *f, void (*drop)(void *tag))
 {
-    for (size_t i = 0; i < BUF_COUNT(f->seats, void *); i++) {
-        const seat *s = *buf_pointer_at(&f->seats, i);
+    for (size_t i = 0; i < BUF_COUNT(f->sessions, void *); i++) {
+        const session *s = *buf_pointer_at(&f->sessions, i);
         if (s && s->request.tag) {
-            curl_multi_remove_handle(((lane *)*buf_pointer_at(&f->lanes, i / SEATS_IN_LANE))->multi, s->easy);
+            curl_multi_remove_handle(((lane *)*buf_pointer_at(&f->lanes, i / SESSIONS_IN_LANE))->multi,
+                                     s->easy);
             drop(s->request.tag);
         }
     }
@@ -166,12 +167,12 @@ void fetcher_close(fetcher *f, void (*drop)(void *tag))
             uv_close((uv_handle_t *)&(*l)->timer, on_lane_closed);
         }
     }
-    BUF_EACH (f->seats, seat *, s)
+    BUF_EACH (f->sessions, session *, s)
         if (*s)
-            seat_free(*s);
+            session_free(*s);
     watches_free(f->commons.sockets);
-    seat_commons_close(&f->commons);
+    session_commons_close(&f->commons);
     buf_free(&f->lanes);
-    buf_free(&f->seats);
+    buf_free(&f->sessions);
     free(f);
 }

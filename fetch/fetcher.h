@@ -1,7 +1,7 @@
 /* fetch/fetcher.h: HTTP requests on one event loop, by libcurl.
  *
  * A request goes out exactly once, follows no redirect and decodes nothing. It runs in a numbered
- * seat, which holds what one host's requests share: the connection, the pinned address, cookies. */
+ * session, which holds what one host's requests share: the connection, the pinned address, cookies. */
 #pragma once
 
 #include "fetch/access.h"
@@ -14,9 +14,9 @@
 typedef struct fetcher fetcher;
 
 typedef struct {
-    url url;         /* Its text must end in a NUL, and last until the reply. */
-    unsigned seat;   /* It must be free. Low numbers cost the least. */
-    uint64_t tenant; /* When this changes, the seat starts afresh. */
+    url url;          /* Its text must end in a NUL, and last until the reply. */
+    unsigned session; /* It must be free. Low numbers cost the least. */
+    uint64_t tenant;  /* When this changes, the session starts afresh. */
     address_list addresses;
     bool allow_private, may_log_in, keep_connection;
     span conditions; /* More header lines. */

@@ -17,10 +17,11 @@ typedef struct {
     buf url, body;
 } auditor;
 
-static void report(auditor *a, const char *text, span url_text, const lead *l)
+static void report(auditor *a, const char *text, span url_text, const discovery *l)
 {
     a->totals->findings++;
-    a->found(a->context, &(finding){text, url_text, l ? *l : (lead){0}, a->rows.which, scan_key(&a->rows)});
+    a->found(a->context,
+             &(finding){text, url_text, l ? *l : (discovery){0}, a->rows.which, scan_key(&a->rows)});
 }
 
 /* Puts the URL of an entry of the queue in a->url. */
@@ -109,14 +110,14 @@ static void check_url(auditor *a)
         report(a, "the record of a URL is damaged", text, NULL);
     else if (!fetch_is_sound(a, &key, r.latest, &text) || !fetch_is_sound(a, &key, r.current, &text))
         report(a, "the fetch that a URL's record names is damaged or missing", text,
-               &(lead){r.flags, r.depth});
+               &(discovery){r.flags, r.depth});
     else if (!entry_is_sound(a, &key, &r))
         report(a, "a URL's entry in the queue or among the skips is damaged or missing", text,
-               &(lead){r.flags, r.depth});
+               &(discovery){r.flags, r.depth});
     else if (url_is_concluded(&r) && !has_origin(a, &key, text))
-        report(a, "the record of its host is damaged or missing", text, &(lead){r.flags, r.depth});
+        report(a, "the record of its host is damaged or missing", text, &(discovery){r.flags, r.depth});
     else if (url_is_pageless_seed(&r) && !txn_get(a->txn, TABLE_SEEDS, url_key_span(&key), NULL))
-        report(a, "a seed that gave no page is not listed as such", text, &(lead){r.flags, r.depth});
+        report(a, "a seed that gave no page is not listed as such", text, &(discovery){r.flags, r.depth});
 }
 
 static void check_queued(auditor *a)
@@ -131,7 +132,7 @@ static void check_queued(auditor *a)
     queue_key named = queue_key_make(wire_fixed_at(scan_key(&a->rows), 0, 8), is_known ? r.origin : 0,
                                      is_known ? r.place : 0);
     if (!is_known || r.state != URL_QUEUED || !span_equal(queue_key_span(&named), scan_key(&a->rows)))
-        report(a, "it is in the queue, but its record does not say so", buf_span(&a->url), &entry.lead);
+        report(a, "it is in the queue, but its record does not say so", buf_span(&a->url), &entry.discovery);
 }
 
 static void check_skipped(auditor *a)
@@ -143,7 +144,7 @@ static void check_skipped(auditor *a)
     else if (entry.reason != SKIP_LENGTH &&
              (!find_record(a, entry.url, &r) || r.state != URL_SKIPPED ||
               r.place != wire_fixed_at(scan_key(&a->rows), SKIP_DOMAIN_PREFIX, 8)))
-        report(a, "it is among the skips, but its record does not say so", entry.url, &entry.lead);
+        report(a, "it is among the skips, but its record does not say so", entry.url, &entry.discovery);
 }
 
 static void check_fetch(auditor *a)
@@ -154,9 +155,9 @@ static void check_fetch(auditor *a)
     if (!fetch_record_decode(a->rows.value, &record))
         report(a, "a record in the log of fetches is damaged", SPAN(""), NULL);
     else if (record.failure != FAILURE_DAMAGED && !find_record(a, record.url, &r))
-        report(a, "it was fetched, but has no record", record.url, &record.lead);
+        report(a, "it was fetched, but has no record", record.url, &record.discovery);
     else if (fetch_keeps_body(&record) && !body_load(a->txn, a->coder, &record.sha256, record.size, &a->body))
-        report(a, "its body does not match its checksum", record.url, &record.lead);
+        report(a, "its body does not match its checksum", record.url, &record.discovery);
     a->totals->body_bytes += record.size;
 }
 

@@ -5,8 +5,8 @@
 
 typedef struct {
     const char *text;
-    span url;  /* The URL that it costs, if that can be told. */
-    lead lead; /* How the crawl came to it. */
+    span url;            /* The URL that it costs, if that can be told. */
+    discovery discovery; /* How the crawl came to it. */
     /* The row that is wrong. TABLE_META stands for any count. */
     table table;
     span key;

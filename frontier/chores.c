@@ -80,8 +80,8 @@ static void judge_skip(frontier *f, span bytes, bool same_settings, buf *copy, b
         entry.reason == SKIP_FALLBACK ||
         (same_settings && entry.reason == SKIP_SCOPE && !scope_covers(f, &o.url)))
         return;
-    o.lead = entry.lead;
-    buf_set(source, lead_source(f->txn, &entry.lead));
+    o.discovery = entry.discovery;
+    buf_set(source, discovery_source(f->txn, &entry.discovery));
     o.from = url_view(buf_span(source), &from) ? &from : NULL;
     url_key key = url_key_in(named_host(f, o.url.host), &o.url);
     if (ledger_find(f, &key, &r) && r.state == URL_SKIPPED)

@@ -129,7 +129,7 @@ void ledger_skip_at_turn(frontier *f, const url_key *key, url_record *r, const u
 /* Leaves the queue or the skips unless `next` is in the same state. */
 void ledger_update(frontier *f, const url_key *key, url_record *r, const url_record *next);
 /* The URL and the lead of a record, copied into *text. */
-bool ledger_recall(frontier *f, const url_key *key, const url_record *r, buf *text, url *u, lead *l);
+bool ledger_recall(frontier *f, const url_key *key, const url_record *r, buf *text, url *u, discovery *l);
 void seen_start(frontier *f);
 void seen_fill_some(frontier *f);
 
@@ -140,27 +140,27 @@ typedef struct {
 } verdict;
 
 /* By the settings and the scope. Asked at the door, and again when a URL's turn comes. */
-verdict judge_rules(frontier *f, const url *u, const lead *l);
+verdict judge_rules(frontier *f, const url *u, const discovery *l);
 
 /* traps.c. The first keeps counts, so it is asked only about a URL that would otherwise get in. */
 skip_reason traps_judge(frontier *f, const offer *o);
-bool traps_is_barren(frontier *f, const url *u, const lead *l);
+bool traps_is_barren(frontier *f, const url *u, const discovery *l);
 void traps_note_page(frontier *f, const url *u, bool is_duplicate);
 
 /* scope.c */
 bool scope_covers(frontier *f, const url *u);
 void scope_add_seed(frontier *f, const url *seed);
 /* For the place where a seed's redirects end. */
-void scope_add_landing(frontier *f, const url *landing, const lead *l);
+void scope_add_landing(frontier *f, const url *landing, const discovery *l);
 void scope_rebuild(frontier *f);
-span chain_start(frontier *f, const lead *l); /* The seed that redirects led from. */
+span chain_start(frontier *f, const discovery *l); /* The seed that redirects led from. */
 
 /* admit.c: judges a skipped URL anew. */
 skip_reason admit_again(frontier *f, const url_key *key, url_record *r, const offer *o);
 
 /* Makes *l the better of two ways to one URL. False if it adds nothing to the record's. */
-bool merge_leads(const frontier *f, const url_record *r, lead *l);
-bool is_no_sitemap(frontier *f, const url_record *r, const lead *l);
+bool merge_discoveries(const frontier *f, const url_record *r, discovery *l);
+bool is_no_sitemap(frontier *f, const url_record *r, const discovery *l);
 void admit_improve(frontier *f, const url_key *key, url_record *r, const offer *o);
 void admit_note_seed(frontier *f, const offer *o);
 
@@ -192,7 +192,7 @@ job *revisits_take(frontier *f, host *h); /* The next that is due, or NULL. */
 
 /* versions.c: stores a fetch as *record, and works out what it did to its page. Gives its number, or 0 if it
  * showed nothing new. */
-uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l,
+uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const discovery *l,
                      fetch_record *record);
 uint64_t log_append(frontier *f, const fetch_record *record);
 

@@ -70,7 +70,7 @@ static void skip_job(frontier *f, const job *j, verdict v)
     buf text = {0};
     url u;
     skip_entry entry = {.reason = v.reason, .detail = v.detail};
-    if (ledger_find(f, &key, &r) && ledger_recall(f, &key, &r, &text, &u, &entry.lead))
+    if (ledger_find(f, &key, &r) && ledger_recall(f, &key, &r, &text, &u, &entry.discovery))
         ledger_skip_at_turn(f, &key, &r, &u, &entry);
     else
         txn_mark_damaged(f->txn);
@@ -95,7 +95,7 @@ static job *take_queued(frontier *f, host *h, uint64_t *place)
     }
     j->origin = next.origin;
     j->attempts = next.entry.attempts;
-    j->lead = next.entry.lead;
+    j->discovery = next.entry.discovery;
     *place = next.place;
     return j;
 }
@@ -110,7 +110,7 @@ static job *take_next(frontier *f, host *h, bool has_budget, uint64_t *place)
         return NULL;
     h->revisit_is_next = !j->is_revisit;
     j->host = h->node.key;
-    j->lead.via_url = SPAN("");
+    j->discovery.via_url = SPAN("");
     j->expires = robots_expiry(h, j->origin);
     return j;
 }
@@ -119,14 +119,14 @@ static job *take_next(frontier *f, host *h, bool has_budget, uint64_t *place)
 static bool take_turn(frontier *f, host *h, const job *j)
 {
     buf detail = {0};
-    verdict v = judge_rules(f, &j->url, &j->lead);
-    offer other = {.lead = j->lead};
-    if (!v.reason && (j->lead.flags & LEAD_GUESSED) &&
+    verdict v = judge_rules(f, &j->url, &j->discovery);
+    offer other = {.discovery = j->discovery};
+    if (!v.reason && (j->discovery.flags & FOUND_GUESSED) &&
         origin_fallback(f, h, j->origin, j->url.target, &detail) && url_view(buf_span(&detail), &other.url)) {
         v = (verdict){SKIP_FALLBACK, buf_span(&detail)};
         frontier_admit(f, &other);
     }
-    if (!v.reason && !j->is_revisit && traps_is_barren(f, &j->url, &j->lead))
+    if (!v.reason && !j->is_revisit && traps_is_barren(f, &j->url, &j->discovery))
         v.reason = SKIP_TRAP_DUPLICATES;
     bool lacks_rules = !v.reason && j->expires <= f->now;
     if (lacks_rules)

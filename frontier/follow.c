@@ -15,7 +15,7 @@ static bool is_in_own_chain(frontier *f, const fetch_record *r, const url_key *k
         *is_respelt = !span_equal(step.url, r->location);
         if (url_has_key(step.url, key))
             return true;
-        if (!step.lead.hops || !fetch_record_get(f->txn, step.lead.via, &step))
+        if (!step.discovery.hops || !fetch_record_get(f->txn, step.discovery.via, &step))
             break;
     }
     return false;
@@ -28,9 +28,9 @@ void follow_retry(frontier *f, const url_key *key, const url *target)
     buf text = {0};
     url first;
     queue_entry entry = {.target = target->target};
-    if (ledger_find(f, key, &r) && r.state == URL_FETCHED && !(r.flags & LEAD_TRIED_TWICE) &&
-        ledger_recall(f, key, &r, &text, &first, &entry.lead)) {
-        entry.lead.flags |= LEAD_TRIED_TWICE;
+    if (ledger_find(f, key, &r) && r.state == URL_FETCHED && !(r.flags & FOUND_TRIED_TWICE) &&
+        ledger_recall(f, key, &r, &text, &first, &entry.discovery)) {
+        entry.discovery.flags |= FOUND_TRIED_TWICE;
         r.visit++;
         ledger_queue(f, key, &r, target, &entry);
     }
@@ -39,9 +39,10 @@ void follow_retry(frontier *f, const url_key *key, const url *target)
 
 static void follow_redirect(frontier *f, uint64_t number, const fetch_record *r, const url *u)
 {
-    unsigned flags = r->lead.flags & (LEAD_MOVED | LEAD_SITEMAP | LEAD_ASSET | LEAD_COOKIE_SET);
-    offer o = {.lead = {flags | (r->lead.flags & LEAD_SEED ? LEAD_MOVED : 0), r->lead.depth, r->lead.hops + 1,
-                        number},
+    unsigned flags =
+        r->discovery.flags & (FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET | FOUND_COOKIE_SET);
+    offer o = {.discovery = {flags | (r->discovery.flags & FOUND_AS_SEED ? FOUND_MOVED : 0),
+                             r->discovery.depth, r->discovery.hops + 1, number},
                .from = u};
     if (!url_view(r->location, &o.url))
         return;
@@ -49,40 +50,43 @@ static void follow_redirect(frontier *f, uint64_t number, const fetch_record *r,
     /* A chain that comes back is a check for cookies if it has set one. One that comes back with
      * only a session id added, or a tracking parameter gone, has not been to that URL yet. */
     bool is_respelt;
-    if (is_in_own_chain(f, r, &key, &is_respelt) && (is_respelt || (flags & LEAD_COOKIE_SET)))
+    if (is_in_own_chain(f, r, &key, &is_respelt) && (is_respelt || (flags & FOUND_COOKIE_SET)))
         follow_retry(f, &key, &o.url);
     else
         frontier_admit(f, &o);
 }
 
-static lead lead_of_link(const lead *page, unsigned link_flags)
+static discovery discovery_of_link(const discovery *page, unsigned link_flags)
 {
-    lead l = {.depth = page->depth};
+    discovery l = {.depth = page->depth};
     if (link_flags & (LINK_ASSET | LINK_SITEMAP)) {
-        l.flags = link_flags & LINK_ASSET ? LEAD_ASSET : LEAD_SITEMAP;
+        l.flags = link_flags & LINK_ASSET ? FOUND_AS_ASSET : FOUND_AS_SITEMAP;
         l.hops = page->flags & l.flags ? page->hops + NESTING_HOPS : 0;
         return l;
     }
-    l.flags = link_flags & LINK_NOFOLLOW ? LEAD_NOFOLLOW : 0;
-    l.depth += !(page->flags & LEAD_SITEMAP);
+    l.flags = link_flags & LINK_NOFOLLOW ? FOUND_NOFOLLOW : 0;
+    l.depth += !(page->flags & FOUND_AS_SITEMAP);
     return l;
 }
 
 /* `number` is the page's in the log, or 0. */
-static void offer_link(frontier *f, wire *links, const url *page, const lead *page_lead, uint64_t number)
+static void offer_link(frontier *f, wire *links, const url *page, const discovery *page_discovery,
+                       uint64_t number)
 {
     found_link link = link_decode(links);
-    offer o = {.lead = lead_of_link(page_lead, link.flags), .from = page, .modified = link.modified};
-    o.lead.via = number;
-    o.lead.via_url = number ? SPAN("") : page->text;
-    if (url_view(link.url, &o.url) && (!(page_lead->flags & LEAD_ASSET) || (link.flags & LINK_ASSET)))
+    offer o = {
+        .discovery = discovery_of_link(page_discovery, link.flags), .from = page, .modified = link.modified};
+    o.discovery.via = number;
+    o.discovery.via_url = number ? SPAN("") : page->text;
+    if (url_view(link.url, &o.url) &&
+        (!(page_discovery->flags & FOUND_AS_ASSET) || (link.flags & LINK_ASSET)))
         frontier_admit(f, &o);
 }
 
 void follow_links_of(frontier *f, const job *j)
 {
     for (wire in = {buf_span(&j->links), false}; wire_more(&in); frontier_checkpoint(f))
-        offer_link(f, &in, &j->url, &j->lead, 0);
+        offer_link(f, &in, &j->url, &j->discovery, 0);
 }
 
 void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url *u, span links)
@@ -91,18 +95,18 @@ void follow_fetch(frontier *f, uint64_t number, const fetch_record *r, const url
         follow_redirect(f, number, r, u);
         return;
     }
-    if (r->lead.flags & LEAD_MOVED)
-        scope_add_landing(f, u, &r->lead);
+    if (r->discovery.flags & FOUND_MOVED)
+        scope_add_landing(f, u, &r->discovery);
     /* Its robots.txt may have been read while the host was out of scope, and its sitemaps passed over. */
     host *h = host_for(f, u);
     bool is_first_page = fetch_is_page(r) && h->record.pages == 1 && !(h->record.flags & HOST_SEEDED);
-    if ((r->lead.flags & LEAD_MOVED) || is_first_page)
+    if ((r->discovery.flags & FOUND_MOVED) || is_first_page)
         robots_offer_sitemaps(f, h, host_origin_for(f, h, u));
     bool is_long = links.len > MANY_LINK_BYTES;
     if (is_long)
         chore_follow(f, number, true);
     for (wire in = {links, false}; wire_more(&in);) {
-        offer_link(f, &in, u, &r->lead, number);
+        offer_link(f, &in, u, &r->discovery, number);
         if (is_long)
             frontier_checkpoint(f);
     }
@@ -122,11 +126,11 @@ void follow_stored_fetch(frontier *f, uint64_t number)
     if (fetch_record_decode(buf_span(&copy), &r) && url_view(r.url, &doc.url)) {
         url_key key = url_key_of(&doc.url);
         ledger_find(f, &key, &now);
-        r.lead.flags = now.flags;
-        r.lead.depth = now.depth;
+        r.discovery.flags = now.flags;
+        r.discovery.depth = now.depth;
         if (status_is_success(r.status) && frontier_load_body(f, &r, &body)) {
             doc = (document){
-                doc.url,         r.response, r.media_type, buf_span(&body), now.flags & LEAD_SITEMAP,
+                doc.url,         r.response, r.media_type, buf_span(&body), now.flags & FOUND_AS_SITEMAP,
                 doc.robots_token};
             links_find(
                 &doc,

@@ -26,7 +26,7 @@ bool frontier_configure(frontier *f, const json_t *given, error *err);
 
 typedef struct {
     url url;
-    lead lead;
+    discovery discovery;
     const url *from; /* The page that links to it, or NULL. */
     usec modified;   /* By a sitemap, on the wall clock, or 0. */
     int priority;    /* Of a seed. */

@@ -16,9 +16,9 @@ typedef struct job {
     url url;
     host_id host;
     uint32_t origin;
-    uint32_t attempts; /* So far. */
-    lead lead;         /* Without its via_url. */
-    usec expires;      /* With the robots.txt that allowed it. */
+    uint32_t attempts;   /* So far. */
+    discovery discovery; /* Without its via_url. */
+    usec expires;        /* With the robots.txt that allowed it. */
     bool allow_private, may_log_in;
     bool is_revisit;
     buf conditions;   /* Header lines, for a revisit. */

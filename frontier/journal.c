@@ -21,14 +21,14 @@ static void end(frontier *f, unsigned slot, entry_timing timing)
 
 /* Numbers in our log mean nothing to another node. For a seed's redirect it needs the seed, to tell
  * whether the chain has left its domain. */
-static lead portable(frontier *f, lead l)
+static discovery portable(frontier *f, discovery l)
 {
     cluster_part *c = &f->cluster;
-    if (l.flags & LEAD_MOVED) {
+    if (l.flags & FOUND_MOVED) {
         l.via_url = chain_start(f, &l);
     } else if (l.via) {
         if (l.via != c->source_number)
-            buf_set(&c->source, lead_source(f->txn, &l));
+            buf_set(&c->source, discovery_source(f->txn, &l));
         c->source_number = l.via;
         l.via_url = buf_span(&c->source);
     }
@@ -36,17 +36,17 @@ static lead portable(frontier *f, lead l)
     return l;
 }
 
-void journal_offer(frontier *f, const url *u, const lead *l, uint32_t visit)
+void journal_offer(frontier *f, const url *u, const discovery *l, uint32_t visit)
 {
     buf *out = begin(f, RECORD_OFFER);
     if (!out)
         return;
     host_id id = named_host(f, u->host);
-    const host *h = l->flags & LEAD_SEED ? host_find(f, id) : NULL;
-    lead sent = portable(f, *l);
+    const host *h = l->flags & FOUND_AS_SEED ? host_find(f, id) : NULL;
+    discovery sent = portable(f, *l);
     wire_put(out, visit);
     wire_put(out, h ? (uint64_t)h->record.priority : 0);
-    lead_encode(&sent, out);
+    discovery_encode(&sent, out);
     wire_put_span(out, u->text);
     /* A page is done only once its links are safe. Those in its own slot travel in its own message. */
     end(f, host_slot(id), host_slot(id) == f->cluster.page_slot ? ENTRY_USUAL : ENTRY_EARLY);
@@ -61,9 +61,9 @@ void journal_done(frontier *f, const url_key *key, const url_record *r, uint64_t
     for (span rest = fetch.response, name, value; headers_next(&rest, &name, &value);)
         if (span_among(name, "etag last-modified content-type x-robots-tag"))
             buf_printf(&validators, "%.*s: %.*s\r\n", SPAN_ARG(name), SPAN_ARG(span_first(value, KIB)));
-    fetch.lead.flags = r->flags;
-    fetch.lead.depth = r->depth;
-    fetch.lead = portable(f, fetch.lead);
+    fetch.discovery.flags = r->flags;
+    fetch.discovery.depth = r->depth;
+    fetch.discovery = portable(f, fetch.discovery);
     fetch.visit = r->visit;
     fetch.address = fetch.marks & MARK_ELSEWHERE ? fetch.address : span_of(f->cluster.member.node);
     fetch.marks = MARK_ELSEWHERE;
@@ -84,11 +84,11 @@ void journal_skip(frontier *f, const url_key *key, const skip_entry *entry, uint
     buf *out = begin(f, RECORD_SKIP);
     if (!out)
         return;
-    lead sent = portable(f, entry->lead);
+    discovery sent = portable(f, entry->discovery);
     wire_put(out, visit);
     wire_put_span(out, span_of(skip_name(entry->reason)));
     wire_put_span(out, entry->detail);
-    lead_encode(&sent, out);
+    discovery_encode(&sent, out);
     wire_put_span(out, entry->url);
     end(f, host_slot(url_key_host(key)), ENTRY_USUAL);
 }
@@ -123,7 +123,7 @@ void journal_ask(frontier *f, span asking_origin, const job *errand)
     buf *out = begin(f, RECORD_ASK);
     if (!out)
         return;
-    wire_put(out, errand->lead.hops);
+    wire_put(out, errand->discovery.hops);
     wire_put_span(out, asking_origin);
     wire_put_span(out, errand->url.text);
     end(f, host_slot(named_host(f, errand->url.host)), ENTRY_ONCE);
@@ -137,7 +137,7 @@ void journal_answer(frontier *f, const job *errand)
     span file = buf_span(&errand->body);
     if (file.len > MOST_ANSWERED_BYTES)
         file.len = MOST_ANSWERED_BYTES - span_after_last(span_first(file, MOST_ANSWERED_BYTES), '\n').len;
-    wire_put(out, errand->lead.hops);
+    wire_put(out, errand->discovery.hops);
     wire_put_span(out, buf_span(&errand->asker));
     wire_put(out, (uint64_t)errand->record.status);
     wire_put_span(out, span_of(failure_name(errand->record.failure)));
@@ -193,7 +193,7 @@ void journal_record_seed(buf *records, const offer *seed)
     buf record = {0};
     wire_put(&record, RECORD_SEED);
     wire_put(&record, (uint64_t)seed->priority);
-    wire_put(&record, seed->lead.flags);
+    wire_put(&record, seed->discovery.flags);
     wire_put_span(&record, seed->url.text);
     wire_put_span(records, buf_span(&record));
     buf_free(&record);

@@ -22,7 +22,7 @@ typedef enum {
 bool slot_is_ours(const frontier *f, host_id id); /* Always, on one machine. */
 int64_t pages_so_far(const frontier *f);          /* In the whole cluster. */
 
-void journal_offer(frontier *f, const url *u, const lead *l, uint32_t visit);
+void journal_offer(frontier *f, const url *u, const discovery *l, uint32_t visit);
 void journal_done(frontier *f, const url_key *key, const url_record *r, uint64_t number);
 void journal_skip(frontier *f, const url_key *key, const skip_entry *entry, uint32_t visit);
 void journal_revisit(frontier *f, const url_key *key, uint32_t visit);

@@ -3,7 +3,7 @@
 
 #include "url/host.h"
 
-verdict judge_rules(frontier *f, const url *u, const lead *l)
+verdict judge_rules(frontier *f, const url *u, const discovery *l)
 {
     const settings *s = f->settings;
     if (u->text.len > URL_MOST_BYTES || u->host.len > HOST_MOST_BYTES)
@@ -17,13 +17,13 @@ verdict judge_rules(frontier *f, const url *u, const lead *l)
     if (l->hops > MOST_REDIRECTS)
         return (verdict){.reason = SKIP_REDIRECTS};
     /* A sitemap or an asset is fetched for the sake of pages that are in scope, wherever it lies. */
-    if (!(l->flags & (LEAD_SEED | LEAD_MOVED | LEAD_SITEMAP | LEAD_ASSET))) {
+    if (!(l->flags & (FOUND_AS_SEED | FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET))) {
         if (!scope_covers(f, u))
             return (verdict){.reason = SKIP_SCOPE};
         if (!pattern_set_is_empty(&s->included) && !pattern_set_match(&s->included, u->text))
             return (verdict){.reason = SKIP_NOT_INCLUDED};
     }
-    if ((l->flags & LEAD_NOFOLLOW) && !s->follow_nofollow)
+    if ((l->flags & FOUND_NOFOLLOW) && !s->follow_nofollow)
         return (verdict){.reason = SKIP_NOFOLLOW};
     return (verdict){.reason = l->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE};
 }

@@ -119,7 +119,7 @@ void ledger_update(frontier *f, const url_key *key, url_record *r, const url_rec
     write_record(f, key, r, &copy);
 }
 
-static url_record record_with(const url_record *r, url_state state, const lead *l)
+static url_record record_with(const url_record *r, url_state state, const discovery *l)
 {
     url_record next = *r;
     next.state = state;
@@ -131,16 +131,16 @@ static url_record record_with(const url_record *r, url_state state, const lead *
 void ledger_queue(frontier *f, const url_key *key, url_record *r, const url *u, const queue_entry *entry)
 {
     if (!entry->attempts)
-        journal_offer(f, u, &entry->lead, r->visit);
+        journal_offer(f, u, &entry->discovery, r->visit);
     if (!slot_is_ours(f, url_key_host(key)) && !f->cluster.is_replaying && r->state != URL_QUEUED &&
         !r->latest) {
-        url_record passed_on = record_with(r, URL_ELSEWHERE, &entry->lead);
+        url_record passed_on = record_with(r, URL_ELSEWHERE, &entry->discovery);
         ledger_update(f, key, r, &passed_on);
         return;
     }
     leave_entry(f, key, r);
     host *h = host_for(f, u);
-    url_record next = record_with(r, URL_QUEUED, &entry->lead);
+    url_record next = record_with(r, URL_QUEUED, &entry->discovery);
     next.origin = host_origin_for(f, h, u);
     host_count(f, h);
     f->state.finished = false;
@@ -154,7 +154,7 @@ void ledger_queue(frontier *f, const url_key *key, url_record *r, const url *u, 
 
 void ledger_skip(frontier *f, const url_key *key, url_record *r, const url *u, const skip_entry *entry)
 {
-    url_record next = record_with(r, URL_SKIPPED, &entry->lead);
+    url_record next = record_with(r, URL_SKIPPED, &entry->discovery);
     if (r->state != URL_SKIPPED) {
         next.origin = skip_domain_of(named_domain(f, u->host));
         next.place = (uint64_t)f->state.next_skip++;
@@ -176,7 +176,7 @@ void ledger_skip_at_turn(frontier *f, const url_key *key, url_record *r, const u
     ledger_skip(f, key, r, u, entry);
 }
 
-bool ledger_recall(frontier *f, const url_key *key, const url_record *r, buf *text, url *u, lead *l)
+bool ledger_recall(frontier *f, const url_key *key, const url_record *r, buf *text, url *u, discovery *l)
 {
     const host *h = r->state == URL_QUEUED ? host_find(f, url_key_host(key)) : NULL;
     text->len = 0;

@@ -23,7 +23,7 @@ int64_t pages_so_far(const frontier *f)
 
 #define STORED_NUMBERS(X)                                                                                    \
     X(member.cluster_id)                                                                                     \
-    X(member.folder_id) X(member.acknowledged) X(member.witness) X(member.witness_time) X(last_row)
+    X(member.folder_id) X(member.acknowledged) X(member.bookmark) X(member.bookmark_time) X(last_row)
 #define GET_NUMBER(field) c->field = wire_get(&in);
 #define PUT_NUMBER(field) wire_put(&out, c->field);
 
@@ -155,12 +155,12 @@ void frontier_rewind(frontier *f)
     f->cluster.is_dirty = true;
 }
 
-void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t witness, uint64_t witness_time)
+void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t bookmark, uint64_t bookmark_time)
 {
     membership *m = &f->cluster.member;
     m->acknowledged = row;
-    m->witness = witness;
-    m->witness_time = witness_time;
+    m->bookmark = bookmark;
+    m->bookmark_time = bookmark_time;
 }
 
 uint64_t frontier_outbox_end(const frontier *f, bool *has_more)

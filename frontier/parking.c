@@ -85,7 +85,7 @@ static bool head_has_fallback(frontier *f, const host *h, uint32_t origin)
     queue_entry entry;
     buf other = {0};
     bool has = scan_next(f->txn, &queue) && queue_entry_decode(queue.value, &entry) &&
-               (entry.lead.flags & LEAD_GUESSED) && origin_fallback(f, h, origin, entry.target, &other);
+               (entry.discovery.flags & FOUND_GUESSED) && origin_fallback(f, h, origin, entry.target, &other);
     buf_free(&other);
     return has;
 }

@@ -129,7 +129,7 @@ void robots_offer_sitemaps(frontier *f, host *h, uint32_t origin)
     buf source = {0}, target = {0};
     origin_add_text(&h->record, origin, &source);
     buf_add_text(&source, "/robots.txt");
-    offer o = {.lead = {.flags = LEAD_SITEMAP, .depth = 1, .via_url = buf_span(&source)}};
+    offer o = {.discovery = {.flags = FOUND_AS_SITEMAP, .depth = 1, .via_url = buf_span(&source)}};
     url base;
     url_view(buf_span(&source), &base);
     /* A host that is visited only for an asset, or for one corner, may have sitemaps without end. */
@@ -139,7 +139,7 @@ void robots_offer_sitemaps(frontier *f, host *h, uint32_t origin)
                 url_view(buf_span(&target), &o.url))
                 frontier_admit(f, &o);
     }
-    o.lead = (lead){.flags = LEAD_ASSET, .via_url = buf_span(&source)};
+    o.discovery = (discovery){.flags = FOUND_AS_ASSET, .via_url = buf_span(&source)};
     if (f->settings->tdmrep && url_parse(SPAN(TDMREP_PATH), &base, NULL, &target) == URL_OK &&
         url_view(buf_span(&target), &o.url))
         frontier_admit(f, &o);
@@ -168,7 +168,7 @@ static void take_answer(frontier *f, host *asker, const job *j, span file)
 {
     install(f, asker, j->for_origin, file, span_of(asker->record.name));
     /* http://a/robots.txt often leads to https://www.a/robots.txt, which then need not be asked twice. */
-    if (j->lead.hops && j->host == j->for_host && span_equal(j->url.target, SPAN("/robots.txt")) &&
+    if (j->discovery.hops && j->host == j->for_host && span_equal(j->url.target, SPAN("/robots.txt")) &&
         host_origin_count(&asker->record) < 8) {
         uint32_t twin = host_origin_for(f, asker, &j->url);
         if (twin != j->for_origin)
@@ -186,11 +186,11 @@ void robots_settle(frontier *f, const job *j)
     const fetch_record *r = &j->record;
     host_work(asker, j->for_origin)->awaits_robots = false;
     bool is_redirect = status_is_redirect(r->status);
-    job *hop = is_redirect && j->lead.hops < MOST_ROBOTS_REDIRECTS && r->location.len <= URL_MOST_BYTES
+    job *hop = is_redirect && j->discovery.hops < MOST_ROBOTS_REDIRECTS && r->location.len <= URL_MOST_BYTES
                    ? job_new(JOB_ROBOTS, r->location, SPAN(""))
                    : NULL;
     if (hop) {
-        hop->lead.hops = j->lead.hops + 1;
+        hop->discovery.hops = j->discovery.hops + 1;
         host_origin(&asker->record, j->for_origin)->flags |= ORIGIN_ANSWERED;
         send_errand(f, asker, j->for_origin, hop);
     } else if (status_is_success(r->status) && !r->failure) {

@@ -50,7 +50,7 @@ static void bury_fetch(frontier *f, uint64_t number, span url_text)
 void finding_encode(const finding *what, buf *out)
 {
     wire_put_span(out, what->url);
-    lead_encode(&what->lead, out);
+    discovery_encode(&what->discovery, out);
     wire_put(out, what->table);
     wire_put_span(out, what->key);
 }
@@ -58,7 +58,7 @@ void finding_encode(const finding *what, buf *out)
 static finding finding_decode(wire *in)
 {
     finding what = {.url = wire_get_span(in)};
-    what.lead = lead_decode(in);
+    what.discovery = discovery_decode(in);
     what.table = (table)wire_get(in);
     what.key = wire_get_span(in);
     return what;
@@ -103,7 +103,7 @@ static bool requeue(frontier *f, const finding *what)
     url_key key = url_key_of(&u);
     if (ledger_find(f, &key, &r))
         return false;
-    ledger_queue(f, &key, &r, &u, &(queue_entry){.lead = what->lead, .target = u.target});
+    ledger_queue(f, &key, &r, &u, &(queue_entry){.discovery = what->discovery, .target = u.target});
     return true;
 }
 

@@ -25,26 +25,28 @@ static void apply_offer(frontier *f, wire *in)
 {
     uint32_t visit = (uint32_t)wire_get(in);
     offer o = {.priority = (int)(wire_get(in) % (MOST_PRIORITY + 1))};
-    o.lead = lead_decode(in);
+    o.discovery = discovery_decode(in);
     subject s;
     if (!find_subject(f, wire_get_span(in), &s) || visit < s.record.visit)
         return;
-    if (visit == s.record.visit && is_no_sitemap(f, &s.record, &o.lead))
+    if (visit == s.record.visit && is_no_sitemap(f, &s.record, &o.discovery))
         return;
     o.url = s.url;
-    if (o.lead.flags & LEAD_SEED)
+    if (o.discovery.flags & FOUND_AS_SEED)
         admit_note_seed(f, &o);
-    bool improves = s.record.state && merge_leads(f, &s.record, &o.lead);
+    bool improves = s.record.state && merge_discoveries(f, &s.record, &o.discovery);
     fetch_record last;
     if (s.record.state != URL_QUEUED && (!url_is_concluded(&s.record) || visit > s.record.visit)) {
         s.record.visit = visit;
-        ledger_queue(f, &s.key, &s.record, &s.url, &(queue_entry){.lead = o.lead, .target = s.url.target});
+        ledger_queue(f, &s.key, &s.record, &s.url,
+                     &(queue_entry){.discovery = o.discovery, .target = s.url.target});
     } else if (visit > s.record.visit) {
         url_record next = s.record;
         next.visit = visit;
         ledger_update(f, &s.key, &s.record, &next);
-    } else if (o.lead.hops && (o.lead.flags & LEAD_COOKIE_SET) && slot_is_ours(f, url_key_host(&s.key)) &&
-               fetch_record_get(f->txn, s.record.current, &last) && last.location.len) {
+    } else if (o.discovery.hops && (o.discovery.flags & FOUND_COOKIE_SET) &&
+               slot_is_ours(f, url_key_host(&s.key)) && fetch_record_get(f->txn, s.record.current, &last) &&
+               last.location.len) {
         f->cluster.is_replaying = false; /* A check for cookies has come back by way of another node. */
         follow_retry(f, &s.key, &s.url);
     } else if (improves) {
@@ -103,8 +105,8 @@ static void apply_done(frontier *f, wire *in)
     }
     next.state = fetch.failure ? URL_FAILED : URL_FETCHED;
     next.visit = fetch.visit;
-    next.flags = fetch.lead.flags;
-    next.depth = fetch.lead.depth;
+    next.flags = fetch.discovery.flags;
+    next.depth = fetch.discovery.depth;
     next.steadiness = steadiness;
     next.checked_at = MAX(checked_at + (f->now - f->state.wall_time) / SECOND, 1);
     next.revisit_at = revisit_time(f, &next);
@@ -121,7 +123,7 @@ static void apply_skip(frontier *f, wire *in)
     uint32_t visit = (uint32_t)wire_get(in);
     skip_entry entry = {.reason = skip_by_name(wire_get_span(in))};
     entry.detail = wire_get_span(in);
-    entry.lead = lead_decode(in);
+    entry.discovery = discovery_decode(in);
     subject s;
     if (!entry.reason || !find_subject(f, wire_get_span(in), &s) || visit < s.record.visit)
         return;
@@ -165,7 +167,7 @@ static void apply_ask(frontier *f, wire *in)
     job *errand = job_new(JOB_ROBOTS, wire_get_span(in), SPAN(""));
     url asking;
     if (errand && url_view(asker, &asking) && slot_is_ours(f, named_host(f, errand->url.host))) {
-        errand->lead.hops = hops;
+        errand->discovery.hops = hops;
         errand->for_host = named_host(f, asking.host);
         buf_add(&errand->asker, asker);
         robots_run_errand(f, errand);
@@ -180,7 +182,7 @@ static void apply_answer(frontier *f, wire *in)
     job *j = job_new(JOB_ROBOTS, wire_get_span(in), SPAN(""));
     if (!j)
         return;
-    j->lead.hops = hops;
+    j->discovery.hops = hops;
     j->record.status = (int)(wire_get(in) % 1000);
     j->record.failure = failure_by_name(wire_get_span(in));
     j->record.location = wire_get_span(in);
@@ -199,7 +201,7 @@ static void apply_answer(frontier *f, wire *in)
 static void apply_seed(frontier *f, wire *in)
 {
     offer o = {.priority = (int)(wire_get(in) % (MOST_PRIORITY + 1))};
-    o.lead.flags = LEAD_SEED | (wire_get(in) & LEAD_GUESSED);
+    o.discovery.flags = FOUND_AS_SEED | (wire_get(in) & FOUND_GUESSED);
     f->cluster.is_replaying = false;
     if (url_view(wire_get_span(in), &o.url))
         frontier_admit(f, &o);

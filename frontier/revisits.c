@@ -112,7 +112,8 @@ static job *job_for(frontier *f, host *h, const url_record *r)
     }
     j->is_revisit = true;
     j->attempts = r->revisit_attempts;
-    j->lead = (lead){r->flags & ~(unsigned)LEAD_GUESSED, r->depth, last.lead.hops, last.lead.via};
+    j->discovery =
+        (discovery){r->flags & ~(unsigned)FOUND_GUESSED, r->depth, last.discovery.hops, last.discovery.via};
     if (r->current && status_is_success(last.status)) {
         add_condition(j, last.response, "etag", "If-None-Match");
         add_condition(j, last.response, "last-modified", "If-Modified-Since");

@@ -342,7 +342,8 @@ static void rouse(worker *w, usec now)
 {
     for (heap_node *top; (top = heap_top(&w->resting)) && top->key <= now;) {
         const seat *st = OWNER_OF(top, seat, turn);
-        usec lag = MIN(st->jobs->lead.depth, DEEPEST_LAGGED) * DEPTH_LAG - st->terms.priority * PRIORITY_LEAD;
+        usec lag =
+            MIN(st->jobs->discovery.depth, DEEPEST_LAGGED) * DEPTH_LAG - st->terms.priority * PRIORITY_LEAD;
         heap_put(&w->ready, top, top->key + lag);
     }
 }

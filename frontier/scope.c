@@ -62,27 +62,28 @@ void scope_add_seed(frontier *f, const url *seed)
                  kind == SCOPE_PREFIX ? prefix_of_seed(seed) : SPAN(""));
 }
 
-span chain_start(frontier *f, const lead *l)
+span chain_start(frontier *f, const discovery *l)
 {
     span start = l->via_url;
-    fetch_record step = {.lead = *l};
-    for (int hops = 0; hops <= MOST_REDIRECTS && !(step.lead.flags & LEAD_SEED) &&
-                       fetch_record_get(f->txn, step.lead.via, &step);
+    fetch_record step = {.discovery = *l};
+    for (int hops = 0; hops <= MOST_REDIRECTS && !(step.discovery.flags & FOUND_AS_SEED) &&
+                       fetch_record_get(f->txn, step.discovery.via, &step);
          hops++)
-        start = step.lead.via_url.len && !(step.lead.flags & LEAD_SEED) ? step.lead.via_url : step.url;
+        start = step.discovery.via_url.len && !(step.discovery.flags & FOUND_AS_SEED) ? step.discovery.via_url
+                                                                                      : step.url;
     return start;
 }
 
-static bool left_its_domain(frontier *f, const url *landing, const lead *l)
+static bool left_its_domain(frontier *f, const url *landing, const discovery *l)
 {
     url seed;
     return !url_view(chain_start(f, l), &seed) || domain_id_of(seed.host) != domain_id_of(landing->host);
 }
 
-void scope_add_landing(frontier *f, const url *landing, const lead *l)
+void scope_add_landing(frontier *f, const url *landing, const discovery *l)
 {
     span prefix = SPAN("");
-    if (f->settings->scope == SCOPE_ANY || (l->flags & LEAD_SEED))
+    if (f->settings->scope == SCOPE_ANY || (l->flags & FOUND_AS_SEED))
         return;
     if (left_its_domain(f, landing, l) && !prefix_of_landing(landing, &prefix))
         return;
@@ -100,12 +101,12 @@ void scope_rebuild(frontier *f)
         url_record r;
         url_key key = url_key_from(scan_key(&urls));
         url u;
-        lead l;
-        if (!url_record_decode(urls.value, &r) || !(r.flags & (LEAD_SEED | LEAD_MOVED)) ||
+        discovery l;
+        if (!url_record_decode(urls.value, &r) || !(r.flags & (FOUND_AS_SEED | FOUND_MOVED)) ||
             !ledger_recall(f, &key, &r, &text, &u, &l))
             continue;
         fetch_record last;
-        if (r.flags & LEAD_SEED)
+        if (r.flags & FOUND_AS_SEED)
             scope_add_seed(f, &u);
         else if (fetch_record_get(f->txn, r.current, &last) && !last.location.len)
             scope_add_landing(f, &u, &l);

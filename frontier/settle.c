@@ -5,7 +5,7 @@
 #include "frontier/pace.h"
 
 static void try_again(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
-                      const lead *l)
+                      const discovery *l)
 {
     uint32_t attempts = j->attempts + 1;
     if (j->is_revisit) {
@@ -16,7 +16,7 @@ static void try_again(frontier *f, const job *j, const url_key *key, url_record 
     }
 }
 
-static void store_and_follow(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l)
+static void store_and_follow(frontier *f, const job *j, const url_key *key, url_record *r, const discovery *l)
 {
     fetch_record record;
     uint64_t number = store_fetch(f, j, key, r, l, &record);
@@ -25,22 +25,23 @@ static void store_and_follow(frontier *f, const job *j, const url_key *key, url_
             traps_note_page(f, &j->url, record.duplicate_of);
         follow_fetch(f, number, &record, &j->url, buf_span(&j->links));
         /* The worker read it as what it was when the job set out. */
-        if (l->depth < j->lead.depth || (l->flags & LEAD_SITEMAP & ~j->lead.flags))
+        if (l->depth < j->discovery.depth || (l->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
             chore_follow(f, number, true);
     }
     journal_done(f, key, r, number ? number : r->current);
 }
 
 static void conclude_known(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
-                           const lead *l)
+                           const discovery *l)
 {
     if (failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < f->settings->retries) {
         try_again(f, j, key, r, u, l);
-    } else if (j->unwanted_type && (l->flags & (LEAD_ASSET | LEAD_SITEMAP))) {
-        ledger_queue(f, key, r, u, &(queue_entry){.lead = *l, .target = u->target});
+    } else if (j->unwanted_type && (l->flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP))) {
+        ledger_queue(f, key, r, u, &(queue_entry){.discovery = *l, .target = u->target});
     } else if (j->unwanted_type) {
-        ledger_skip_at_turn(f, key, r, u,
-                            &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .lead = *l});
+        ledger_skip_at_turn(
+            f, key, r, u,
+            &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .discovery = *l});
     } else {
         store_and_follow(f, j, key, r, l);
     }
@@ -53,7 +54,7 @@ static void conclude(frontier *f, const job *j)
     url_record r;
     buf text = {0};
     url u;
-    lead l;
+    discovery l;
     bool is_known = ledger_find(f, &key, &r);
     bool is_awaited = j->is_revisit ? r.revisit_at : r.state == URL_QUEUED;
     if (!is_known || (is_awaited && !ledger_recall(f, &key, &r, &text, &u, &l)))

@@ -13,8 +13,9 @@ typedef struct {
     uint64_t cluster_id; /* 0 for a crawl on one machine. */
     uint64_t folder_id;
     char crawl[64], node[64];
-    uint64_t acknowledged;           /* The last outbox row that the journal has taken. */
-    uint64_t witness, witness_time;  /* A message of the journal, by which to notice that it has gone back. */
+    uint64_t acknowledged; /* The last outbox row that the journal has taken. */
+    uint64_t bookmark,
+        bookmark_time;               /* A message of the journal, by which to notice that it has gone back. */
     uint64_t cursors[JOURNAL_PARTS]; /* How far each part has been applied. */
     uint64_t unsnapped[JOURNAL_PARTS]; /* Records since its last snapshot. */
 } membership;
@@ -24,7 +25,7 @@ const membership *frontier_membership(const frontier *f);
 void frontier_join(frontier *f, uint64_t cluster_id, const char *crawl, const char *node);
 /* The journal has gone back, and will give its numbers out anew. */
 void frontier_rewind(frontier *f);
-void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t witness, uint64_t witness_time);
+void frontier_note_acknowledged(frontier *f, uint64_t row, uint64_t bookmark, uint64_t bookmark_time);
 /* The last row of the outbox, and whether there is more that is not committed. */
 uint64_t frontier_outbox_end(const frontier *f, bool *has_more);
 

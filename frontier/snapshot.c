@@ -70,7 +70,7 @@ static void snapshot_queued(frontier *f, const scan *row)
     if (url_view(buf_span(&text), &u)) {
         url_key key = url_key_in(id, &u);
         ledger_find(f, &key, &r);
-        journal_offer(f, &u, &entry.lead, r.visit);
+        journal_offer(f, &u, &entry.discovery, r.visit);
     }
     buf_free(&text);
 }

@@ -116,15 +116,15 @@ static bool is_host_trap(frontier *f, const url *u, host_id id)
            (domain != id && !count_up(f, counter_of(domain, DOMAIN_HOSTS, 0), MOST_HOSTS_IN_DOMAIN));
 }
 
-static bool is_exempt(const lead *l)
+static bool is_exempt(const discovery *l)
 {
-    return l->flags & (LEAD_SEED | LEAD_MOVED);
+    return l->flags & (FOUND_AS_SEED | FOUND_MOVED);
 }
 
-bool traps_is_barren(frontier *f, const url *u, const lead *l)
+bool traps_is_barren(frontier *f, const url *u, const discovery *l)
 {
     return f->state.totals.duplicates >= BARREN_RUN && !f->settings->lifted[SKIP_TRAP_DUPLICATES] &&
-           !is_exempt(l) && !(l->flags & LEAD_ASSET) &&
+           !is_exempt(l) && !(l->flags & FOUND_AS_ASSET) &&
            count_of(f, counter_of(named_host(f, u->host), DUPLICATE_RUN, shape_pattern(u))) >= BARREN_RUN;
 }
 
@@ -144,17 +144,17 @@ skip_reason traps_judge(frontier *f, const offer *o)
     const bool *lifted = f->settings->lifted;
     const url *u = &o->url;
     host_id id = named_host(f, u->host);
-    if (is_exempt(&o->lead))
+    if (is_exempt(&o->discovery))
         return SKIP_NONE;
     if (!lifted[SKIP_TRAP_QUERY] && shape_query_is_endless(u))
         return SKIP_TRAP_QUERY;
     if (!lifted[SKIP_TRAP_CALENDAR] && o->from && shape_leaves_the_present(o->from, u, f->state.wall_time))
         return SKIP_TRAP_CALENDAR;
-    if (traps_is_barren(f, u, &o->lead))
+    if (traps_is_barren(f, u, &o->discovery))
         return SKIP_TRAP_DUPLICATES;
     if (!lifted[SKIP_TRAP_PATH] && is_path_trap(f, u, id))
         return SKIP_TRAP_PATH;
-    if (!lifted[SKIP_TRAP_FILTERS] && !(o->lead.flags & LEAD_ASSET) && is_filter_trap(f, u, id))
+    if (!lifted[SKIP_TRAP_FILTERS] && !(o->discovery.flags & FOUND_AS_ASSET) && is_filter_trap(f, u, id))
         return SKIP_TRAP_FILTERS;
     return !lifted[SKIP_TRAP_HOSTS] && is_host_trap(f, u, id) ? SKIP_TRAP_HOSTS : SKIP_NONE;
 }

@@ -90,20 +90,21 @@ static bool shows_nothing_new(frontier *f, const job *j, const url_record *r)
     return !status_is_success(now->status) || has_same_body(now, &old);
 }
 
-static fetch_record record_of(frontier *f, const job *j, const url_record *r, const lead *l)
+static fetch_record record_of(frontier *f, const job *j, const url_record *r, const discovery *l)
 {
     fetch_record record = j->record;
     record.url = j->url.text;
     record.visit = r->visit + j->is_revisit;
     record.previous = r->latest;
-    record.lead = *l;
-    record.lead.flags |= j->sets_cookie && record.location.len ? LEAD_COOKIE_SET : 0;
+    record.discovery = *l;
+    record.discovery.flags |= j->sets_cookie && record.location.len ? FOUND_COOKIE_SET : 0;
     /* A page that is also embedded somewhere, or that a sitemap redirects to, is still a page. */
-    unsigned roles = l->flags & (j->is_html                                      ? LEAD_ASSET | LEAD_SITEMAP
-                                 : span_is(record.media_type, "application/pdf") ? LEAD_ASSET
+    unsigned roles = l->flags & (j->is_html ? FOUND_AS_ASSET | FOUND_AS_SITEMAP
+                                 : span_is(record.media_type, "application/pdf") ? FOUND_AS_ASSET
                                                                                  : 0);
-    if (roles && !judge_rules(f, &j->url, &(lead){l->flags & (LEAD_SEED | LEAD_MOVED), l->depth}).reason)
-        record.lead.flags &= ~roles;
+    if (roles &&
+        !judge_rules(f, &j->url, &(discovery){l->flags & (FOUND_AS_SEED | FOUND_MOVED), l->depth}).reason)
+        record.discovery.flags &= ~roles;
     /* Only a clear word ends a page. A 403 may be a passing ban, and must not replace a good version. */
     if (r->holds >= HOLDS_PAGE && !record.failure && !status_is_success(record.status) &&
         record.status != 404 && record.status != 410 && record.status != 451 && !record.location.len)
@@ -122,7 +123,7 @@ uint64_t log_append(frontier *f, const fetch_record *record)
     return f->last_fetch;
 }
 
-uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const lead *l,
+uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const discovery *l,
                      fetch_record *record)
 {
     url_record next = *r;
@@ -144,14 +145,14 @@ uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *
         next.state = URL_FAILED;
     } else {
         next.current = number;
-        next.flags = record->lead.flags;
+        next.flags = record->discovery.flags;
         next.holds = !fetch_is_page(record) ? HOLDS_OTHER
                      : record->duplicate_of ? HOLDS_DUPLICATE
                                             : HOLDS_PAGE;
     }
     revisit_schedule(f, &next,
                      !record->failure && record->change != CHANGE_MARKUP &&
-                         (record->change || (l->flags & LEAD_SITEMAP)));
+                         (record->change || (l->flags & FOUND_AS_SITEMAP)));
     ledger_update(f, key, r, &next);
     return number;
 }

@@ -98,11 +98,11 @@ static json_t *list_visits(view *v, uint64_t number)
 }
 
 /* From the page that links to it, back towards a seed. */
-static json_t *list_path(view *v, lead l)
+static json_t *list_path(view *v, discovery l)
 {
     json_t *path = json_array();
     fetch_record step;
-    for (; json_array_size(path) < LISTED_STEPS && fetch_record_get(v->txn, l.via, &step); l = step.lead)
+    for (; json_array_size(path) < LISTED_STEPS && fetch_record_get(v->txn, l.via, &step); l = step.discovery)
         json_array_append_new(path, json_text(step.url));
     if (l.via_url.len)
         json_array_append_new(path, json_text(l.via_url));
@@ -154,7 +154,7 @@ static void describe_known(view *v, const url *u, const url_record *record, json
 {
     url_key key = url_key_of(u);
     buf text = {0};
-    lead l = {0};
+    discovery l = {0};
     skip_entry skipped;
     if (record->state != URL_ELSEWHERE && view_read_url(v, &key, record, &text, &l) &&
         !span_starts(u->text, buf_span(&text)))
@@ -170,7 +170,7 @@ static void describe_known(view *v, const url *u, const url_record *record, json
     json_put(out, "next_visit",
              view_time(v, record->revisit_at ? MAX(record->revisit_at * SECOND, v->now) : 0));
     json_put_int(out, "depth", record->depth);
-    json_put(out, "seed", json_boolean(record->flags & LEAD_SEED));
+    json_put(out, "seed", json_boolean(record->flags & FOUND_AS_SEED));
     json_put(out, "found_on", list_path(v, l));
     json_put(out, "visits", list_visits(v, record->latest));
     buf_free(&text);

@@ -45,25 +45,25 @@ static void insert_ranked(const survey *s, section *list, const char *member, js
     json_array_remove(list->items, s->most);
 }
 
-static void note_broken(survey *s, span url_text, const lead *l, int status)
+static void note_broken(survey *s, span url_text, const discovery *l, int status)
 {
     if ((size_t)s->broken.count++ >= s->most)
         return;
     /* The page to mend is the one whose link began the redirects. */
-    lead first = *l;
+    discovery first = *l;
     span link = url_text;
     fetch_record step;
     for (int i = 0; i < LONGEST_CHAIN && first.hops && fetch_record_get(s->view->txn, first.via, &step) &&
                     step.location.len;
          i++) {
-        first = step.lead;
+        first = step.discovery;
         link = step.url;
     }
     json_array_append_new(s->broken.items,
                           json_pack("{so so so so so}", "url", json_text(url_text), "status",
                                     status ? json_integer(status) : json_null(), "why",
                                     json_text(buf_span(&s->text)), "linked_as", json_text(link), "found_on",
-                                    json_text_or_null(lead_source(s->view->txn, &first))));
+                                    json_text_or_null(discovery_source(s->view->txn, &first))));
 }
 
 /* A chain is listed once, from the redirect that nothing redirected to. */
@@ -84,7 +84,7 @@ static void note_chain(survey *s, const fetch_record *first)
     if (has_place_for(s, &s->redirects, "hops", (double)hops))
         insert_ranked(s, &s->redirects, "hops",
                       json_pack("{sI sO so}", "hops", (json_int_t)hops, "urls", urls, "found_on",
-                                json_text_or_null(lead_source(s->view->txn, &first->lead))));
+                                json_text_or_null(discovery_source(s->view->txn, &first->discovery))));
     json_decref(urls);
 }
 
@@ -97,10 +97,11 @@ static void note_page(survey *s, uint64_t number, const fetch_record *r)
     if (r->size >= LARGE_PAGE && has_place_for(s, &s->large, "size", (double)r->size))
         insert_ranked(s, &s->large, "size",
                       json_pack("{so sI}", "url", json_text(r->url), "size", (json_int_t)r->size));
-    if ((r->lead.flags & (LEAD_SEED | LEAD_MOVED)) && (size_t)s->good_seeds.count++ < s->most) {
+    if ((r->discovery.flags & (FOUND_AS_SEED | FOUND_MOVED)) && (size_t)s->good_seeds.count++ < s->most) {
         fetch_record seed = *r;
-        for (int i = 0; i < LONGEST_CHAIN && !(seed.lead.flags & LEAD_SEED) && seed.lead.via; i++)
-            fetch_record_get(s->view->txn, seed.lead.via, &seed);
+        for (int i = 0; i < LONGEST_CHAIN && !(seed.discovery.flags & FOUND_AS_SEED) && seed.discovery.via;
+             i++)
+            fetch_record_get(s->view->txn, seed.discovery.via, &seed);
         json_array_append_new(s->good_seeds.items,
                               json_pack("{so so}", "url", json_text(seed.url.len ? seed.url : r->url), "page",
                                         json_text(r->url)));
@@ -118,7 +119,7 @@ static void survey_fetch(survey *s, uint64_t number, const fetch_record *r)
     bool is_broken =
         r->failure ? r->failure != FAILURE_TOO_LARGE && r->failure != FAILURE_DAMAGED : r->status >= 400;
     bool matters = is_broken || r->location.len || r->duplicate_of || r->took >= SLOW_FETCH ||
-                   r->size >= LARGE_PAGE || (r->lead.flags & (LEAD_SEED | LEAD_MOVED));
+                   r->size >= LARGE_PAGE || (r->discovery.flags & (FOUND_AS_SEED | FOUND_MOVED));
     url u;
     url_record now;
     if (!matters || !url_view(r->url, &u))
@@ -127,14 +128,14 @@ static void survey_fetch(survey *s, uint64_t number, const fetch_record *r)
     if (!url_record_get(s->view->txn, &key, &now) || url_record_shown(&now) != number)
         return;
     s->text.len = 0;
-    bool is_circle = r->location.len && !r->lead.hops && view_is_circle(s->view, &now);
+    bool is_circle = r->location.len && !r->discovery.hops && view_is_circle(s->view, &now);
     if (is_circle)
         buf_add_text(&s->text, CIRCLE_OF_REDIRECTS);
     else
         explain_fetch(r, &s->text);
     if (is_broken || is_circle)
-        note_broken(s, r->url, &r->lead, r->status);
-    else if (r->location.len && !r->lead.hops)
+        note_broken(s, r->url, &r->discovery, r->status);
+    else if (r->location.len && !r->discovery.hops)
         note_chain(s, r);
     else if (fetch_is_page(r))
         note_page(s, number, r);
@@ -159,7 +160,7 @@ static void survey_unreached(survey *s, host_id id)
             target.len = 0;
             origin_add_text(&h, i, &target);
             buf_add(&target, entry.target);
-            note_broken(s, buf_span(&target), &entry.lead, 0);
+            note_broken(s, buf_span(&target), &entry.discovery, 0);
         }
         s->broken.count = total;
     }

@@ -51,7 +51,7 @@ static void survey_tried(survey *s)
         url_key key = url_key_from(scan_key(&seeds));
         url_record record;
         skip_entry skipped;
-        lead ignored;
+        discovery ignored;
         s->url.len = 0;
         if (!url_record_get(v->txn, &key, &record) || !view_read_url(v, &key, &record, &s->url, &ignored) ||
             (record.state == URL_SKIPPED && skip_entry_get(v->txn, &record, &skipped) &&
@@ -60,7 +60,7 @@ static void survey_tried(survey *s)
         buf_set(&s->end, buf_span(&s->url));
         bool ends = view_follow_redirects(v, &s->end, &record);
         if (record.holds < HOLDS_PAGE && record.state != URL_ELSEWHERE &&
-            !(ends && (record.flags & LEAD_SITEMAP) && record.current))
+            !(ends && (record.flags & FOUND_AS_SITEMAP) && record.current))
             note(s, &record, !ends);
     }
 }
@@ -72,7 +72,7 @@ static void survey_parked_origin(survey *s, host_id id, const host_record *h, ui
     for (int i = 0;
          i < LOOKED_AT_IN_QUEUE && scan_next(s->view->txn, &queue) && queue_entry_decode(queue.value, &entry);
          i++) {
-        if (!(entry.lead.flags & LEAD_SEED))
+        if (!(entry.discovery.flags & FOUND_AS_SEED))
             continue;
         s->url.len = 0;
         origin_add_text(h, origin, &s->url);
@@ -123,7 +123,7 @@ bool find_script_only_page(view *v, buf *url_text)
         document doc = {0};
         link_sink sink = {.found = ignore_link};
         if (!fetch_record_get(v->txn, number, &fetch) || !fetch_is_page(&fetch) ||
-            !(fetch.lead.flags & (LEAD_SEED | LEAD_MOVED)) || !url_view(fetch.url, &doc.url) ||
+            !(fetch.discovery.flags & (FOUND_AS_SEED | FOUND_MOVED)) || !url_view(fetch.url, &doc.url) ||
             !body_load(v->txn, c, &fetch.sha256, fetch.size, &body))
             continue;
         doc = (document){doc.url, fetch.response, fetch.media_type, buf_span(&body)};

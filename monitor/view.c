@@ -103,7 +103,7 @@ bool view_is_circle(view *v, const url_record *record)
     return !ends;
 }
 
-bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, lead *out)
+bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, discovery *out)
 {
     host_record host = {0};
     bool found = (record->state != URL_QUEUED || host_record_get(v->txn, url_key_host(key), &host)) &&

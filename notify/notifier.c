@@ -79,9 +79,9 @@ notifier *notifier_start(store *s, frontier *f, const json_t *given, const nats_
         return NULL;
     }
     BUF_EACH (n->config.rules, const alert_rule, rule)
-        for (event_kind kind = EVENT_NEW; kind <= EVENT_GONE; kind++)
+        for (alert_kind kind = ALERT_NEW; kind <= ALERT_GONE; kind++)
             n->watches_pages |= rule->events[kind];
-    buf_add_zeros(&n->raised, BUF_COUNT(n->config.rules, alert_rule) * EVENT_COUNT);
+    buf_add_zeros(&n->raised, BUF_COUNT(n->config.rules, alert_rule) * ALERT_COUNT);
     /* Rules begin with the present. After that they miss nothing, even of runs that lacked the file. */
     if (n->watches_pages && !json_object_get(n->state, "cursor"))
         json_put_int(n->state, "cursor", (int64_t)txn_last_number(frontier_txn(f), TABLE_LOG));
@@ -105,17 +105,17 @@ void notifier_stop(notifier *n)
     free(n);
 }
 
-static json_t *make_alert(notifier *n, const alert_rule *rule, event_kind kind, const json_t *about,
+static json_t *make_alert(notifier *n, const alert_rule *rule, alert_kind kind, const json_t *about,
                           const char *id)
 {
     json_t *all = json_deep_copy(about);
     json_put_text(all, "rule", rule->name);
     json_put(all, "crawl", json_text(span_after_last(span_of(store_folder(n->store)), '/')));
     json_put(all, "node", json_text_or_null(span_of(frontier_membership(n->frontier)->node)));
-    return alert_make(id, event_name(kind), rule->message, all);
+    return alert_make(id, alert_name(kind), rule->message, all);
 }
 
-static void enqueue(notifier *n, const alert_rule *rule, event_kind kind, const json_t *about)
+static void enqueue(notifier *n, const alert_rule *rule, alert_kind kind, const json_t *about)
 {
     add_to(n->state, "last", 1);
     uint64_t number = (uint64_t)json_get_int(n->state, "last");
@@ -132,14 +132,14 @@ static void enqueue(notifier *n, const alert_rule *rule, event_kind kind, const 
     json_decref(alert);
 }
 
-static void enqueue_detail(notifier *n, const alert_rule *rule, event_kind kind, const char *detail)
+static void enqueue_detail(notifier *n, const alert_rule *rule, alert_kind kind, const char *detail)
 {
     json_t *about = json_pack("{so}", "detail", json_text(span_of(detail)));
     enqueue(n, rule, kind, about);
     json_decref(about);
 }
 
-void notifier_raise(notifier *n, event_kind kind, const char *detail)
+void notifier_raise(notifier *n, alert_kind kind, const char *detail)
 {
     BUF_EACH (n->config.rules, const alert_rule, rule)
         if (rule->events[kind])
@@ -169,16 +169,16 @@ static json_t *facts_of_page(notifier *n, uint64_t cursor, const fetch_record *s
 
 static void watch_page(notifier *n, uint64_t cursor)
 {
-    static const event_kind kinds[] = {[CHANGE_NEW] = EVENT_NEW,
-                                       [CHANGE_TEXT] = EVENT_CHANGED,
-                                       [CHANGE_MARKUP] = EVENT_MARKUP,
-                                       [CHANGE_GONE] = EVENT_GONE};
+    static const alert_kind kinds[] = {[CHANGE_NEW] = ALERT_NEW,
+                                       [CHANGE_TEXT] = ALERT_CHANGED,
+                                       [CHANGE_MARKUP] = ALERT_MARKUP,
+                                       [CHANGE_GONE] = ALERT_GONE};
     fetch_record r;
     json_t *page = NULL;
     buf copy = {0};
     if (!fetch_record_get(frontier_txn(n->frontier), cursor, &r) || !r.change)
         return;
-    event_kind kind = kinds[r.change];
+    alert_kind kind = kinds[r.change];
     BUF_EACH (n->config.rules, const alert_rule, rule) {
         if (!rule->events[kind] ||
             !query_takes_url(rule->filter, page ? json_span(json_object_get(page, "url")) : r.url))
@@ -209,18 +209,18 @@ static void watch_pages_and_parkings(notifier *n)
     json_t *parkings = frontier_take_parkings(n->frontier), *parking;
     json_array_foreach (parkings, i, parking)
         BUF_EACH (n->config.rules, const alert_rule, rule)
-            if (rule->events[EVENT_PARKED] &&
+            if (rule->events[ALERT_PARKED] &&
                 query_takes_site(rule->filter, json_span(json_object_get(parking, "host"))))
-                enqueue(n, rule, EVENT_PARKED, parking);
+                enqueue(n, rule, ALERT_PARKED, parking);
     json_decref(parkings);
 }
 
 /* A condition alerts when it begins to hold, and not again until it has ceased to. */
-static void watch_condition(notifier *n, const alert_rule *rule, event_kind kind, bool holds,
+static void watch_condition(notifier *n, const alert_rule *rule, alert_kind kind, bool holds,
                             const error *detail)
 {
     bool *was =
-        BUF_ITEMS(n->raised, bool) + (rule - BUF_ITEMS(n->config.rules, alert_rule)) * EVENT_COUNT + kind;
+        BUF_ITEMS(n->raised, bool) + (rule - BUF_ITEMS(n->config.rules, alert_rule)) * ALERT_COUNT + kind;
     if (rule->events[kind] && holds && !*was)
         enqueue_detail(n, rule, kind, detail->text);
     *was = holds;
@@ -244,12 +244,12 @@ static void watch_conditions(notifier *n)
     BUF_EACH (n->config.rules, const alert_rule, rule) {
         error_set(&text, "no reply has come for %s, with %lld URLs queued",
                   format_duration(now - n->progress_at).text, (long long)state->totals.queued);
-        watch_condition(n, rule, EVENT_STALLED, now >= n->progress_at + rule->after, &text);
+        watch_condition(n, rule, ALERT_STALLED, now >= n->progress_at + rule->after, &text);
         error_set(&text, "%s are left on the crawl's disk", format_bytes(room).text);
-        watch_condition(n, rule, EVENT_DISK, room < (uint64_t)rule->below, &text);
+        watch_condition(n, rule, ALERT_DISK, room < (uint64_t)rule->below, &text);
         error_set(&text, "%lld of the last %lld requests went wrong", (long long)wrong, (long long)tried);
         if (has_rate)
-            watch_condition(n, rule, EVENT_ERRORS, wrong * 100 > tried * rule->above, &text);
+            watch_condition(n, rule, ALERT_ERRORS, wrong * 100 > tried * rule->above, &text);
     }
     if (has_rate || !n->rate_since) {
         n->rate_since = now;
@@ -328,10 +328,10 @@ void notifier_send_failure(notifier *n, const char *detail)
     snprintf(id, sizeof id, "%s-failed-%lld", n->id, (long long)(clock_wall() / SECOND));
     json_t *about = json_pack("{so}", "detail", json_text(span_of(detail)));
     BUF_EACH (n->config.rules, const alert_rule, rule) {
-        json_t *alerts = json_pack("[o]", make_alert(n, rule, EVENT_FAILED, about, id));
+        json_t *alerts = json_pack("[o]", make_alert(n, rule, ALERT_FAILED, about, id));
         error err;
         BUF_EACH (n->config.channels, const channel_config, channel)
-            if (rule->events[EVENT_FAILED] && rule_uses(rule, channel->name) &&
+            if (rule->events[ALERT_FAILED] && rule_uses(rule, channel->name) &&
                 !deliver(channel, alerts, NULL, &err))
                 say("the alert for %s could not be sent: %s", channel->name, err.text);
         json_decref(alerts);

@@ -16,7 +16,7 @@ void notifier_stop(notifier *n); /* Accepts NULL. */
 void notifier_step(notifier *n);
 void notifier_committed(notifier *n);
 /* For the events that only the caller can see. */
-void notifier_raise(notifier *n, event_kind kind, const char *detail);
+void notifier_raise(notifier *n, alert_kind kind, const char *detail);
 
 /* At the end of a run: whether to wait a little longer for alerts to go out. */
 bool notifier_is_busy(notifier *n);

@@ -2,8 +2,8 @@
 
 #include "notify/template.h"
 
-#define EVENT_AS_NAME(id, name) name,
-static const char *const event_names[] = {EVENTS(EVENT_AS_NAME)};
+#define ALERT_AS_NAME(id, name) name,
+static const char *const event_names[] = {EVENTS(ALERT_AS_NAME)};
 
 #define CHANNEL(field) offsetof(channel_config, field)
 static const option channel_rows[] = {
@@ -35,7 +35,7 @@ static const option rule_rows[] = {
 const section_kind ALERT_SECTIONS[] = {
     {"channel", {channel_rows, COUNT_OF(channel_rows)}}, {"alert", {rule_rows, COUNT_OF(rule_rows)}}, {0}};
 
-const char *event_name(event_kind kind)
+const char *alert_name(alert_kind kind)
 {
     return event_names[kind];
 }
@@ -68,12 +68,12 @@ static bool check_channel(const channel_config *c, error *err)
 static bool read_events(alert_rule *rule, error *err)
 {
     for (span rest = span_of(rule->on), word; (word = span_word(&rest)).len;) {
-        event_kind kind = 0;
-        while (kind < EVENT_COUNT && !span_is(word, event_names[kind]))
+        alert_kind kind = 0;
+        while (kind < ALERT_COUNT && !span_is(word, event_names[kind]))
             kind++;
-        if (kind == EVENT_COUNT) {
-#define EVENT_AS_WORD(id, name) " " name
-            return FAIL(err, "there is no event '%.*s'. There are:" EVENTS(EVENT_AS_WORD), SPAN_ARG(word));
+        if (kind == ALERT_COUNT) {
+#define ALERT_AS_WORD(id, name) " " name
+            return FAIL(err, "there is no event '%.*s'. There are:" EVENTS(ALERT_AS_WORD), SPAN_ARG(word));
         }
         rule->events[kind] = true;
     }

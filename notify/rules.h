@@ -12,10 +12,10 @@
     X(MARKUP, "markup") X(GONE, "gone")
 /* clang-format on */
 
-#define EVENT_AS_ENUM(id, name) EVENT_##id,
-typedef enum { EVENTS(EVENT_AS_ENUM) EVENT_COUNT } event_kind;
+#define ALERT_AS_ENUM(id, name) ALERT_##id,
+typedef enum { EVENTS(ALERT_AS_ENUM) ALERT_COUNT } alert_kind;
 
-const char *event_name(event_kind kind);
+const char *alert_name(alert_kind kind);
 
 typedef struct {
     const char *name, *url;
@@ -32,7 +32,7 @@ typedef struct {
     usec after;
     int64_t above, below;
 
-    bool events[EVENT_COUNT];
+    bool events[ALERT_COUNT];
     query *filter;
 } alert_rule;
 

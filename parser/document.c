@@ -4,39 +4,18 @@
 #include "base/headers.h"
 #include "parser/directives.h"
 #include "parser/formats.h"
-#include "parser/tree.h"
 
 #define SNIFFED_BYTES 1024
 
-void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out)
-{
-    for (part p = PART_TEXT; p <= PART_MARKDOWN; p++) {
-        if ((wanted & WANT(p)) && p == PART_MARKDOWN && !is_markdown)
-            write_markdown_verbatim(text, &out->parts[p]);
-        else if (wanted & WANT(p))
-            buf_add(&out->parts[p], text);
-    }
-}
-
-static void plain_extract(const document *doc, unsigned wanted, extraction *out)
-{
-    buf text = {0};
-    document_decode(doc, &text);
-    bool is_markdown = span_ends(doc->media_type, "markdown") || span_ends(doc->url.path, ".md");
-    extraction_of_text(buf_span(&text), is_markdown, wanted, out);
-    buf_free(&text);
-}
-
 /* The first row that matches counts. A name that ends in a slash or begins with a plus is a family. */
 static const content_type types[] = {
-    {"text/html application/xhtml+xml", html_find_links, html_find_facts, html_extract, html_add_bare_text,
-     true},
-    {"application/pdf", NULL, NULL, pdf_extract, NULL, true},
-    {"text/css", css_find_links, NULL, plain_extract},
-    {"text/xml application/xml +xml", sitemap_find_links, NULL, plain_extract},
-    {"text/ application/json +json application/javascript", NULL, NULL, plain_extract},
+    {"text/html application/xhtml+xml", TEXT_HTML, html_find_links, html_find_facts, html_add_bare_text},
+    {"application/pdf", TEXT_PDF},
+    {"text/css", TEXT_PLAIN, css_find_links},
+    {"text/xml application/xml +xml", TEXT_PLAIN, sitemap_find_links},
+    {"text/ application/json +json application/javascript", TEXT_PLAIN},
 };
-static const content_type sitemap_type = {"", sitemap_find_links}, unknown_type = {0};
+static const content_type sitemap_type = {"", TEXT_NONE, sitemap_find_links}, unknown_type = {0};
 
 static bool type_matches(span name, span media_type)
 {
@@ -149,18 +128,4 @@ void facts_free(facts *f)
                      &f->json_ld, &f->directives,  &f->tdm_reservation, &f->tdm_policy};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buf_free(fields[i]);
-}
-
-void extraction_reset(extraction *e)
-{
-    for (part p = 0; p < PART_COUNT; p++)
-        buf_reset(&e->parts[p]);
-    buf_reset(&e->problem);
-}
-
-void extraction_free(extraction *e)
-{
-    for (part p = 0; p < PART_COUNT; p++)
-        buf_free(&e->parts[p]);
-    buf_free(&e->problem);
 }

@@ -21,32 +21,18 @@ typedef struct {
     buf tdm_reservation, tdm_policy;
 } facts;
 
-/* What needs a full parse, which only a child process may do: see parser/extractor.h. */
-typedef enum {
-    PART_TEXT,
-    PART_MAIN_TEXT, /* Without menus and footers, whether or not WANT_MAIN_CONTENT says so. */
-    PART_MARKDOWN,
-    PART_LINKS, /* Pairs of URL and anchor text, each behind its length. */
-    PART_COUNT,
-} part;
-
-#define WANT(part) (1U << (part))
-#define WANT_MAIN_CONTENT WANT(PART_COUNT)
-
-typedef struct {
-    buf parts[PART_COUNT];
-    buf problem; /* Why there is no text, if there should have been. */
-} extraction;
-
 typedef struct link_sink link_sink;
+
+/* How its text is got: a row of the table in extract/extractor.c. */
+typedef enum { TEXT_NONE, TEXT_PLAIN, TEXT_HTML, TEXT_PDF } text_kind;
 
 typedef struct {
     const char *media_types; /* With spaces between. */
+    text_kind text;
     void (*find_links)(const document *doc, link_sink *sink);
     void (*find_facts)(const document *doc, facts *out);
-    void (*extract)(const document *doc, unsigned wanted, extraction *out);
     void (*add_bare_text)(const document *doc, buf *out); /* Linear, and only to tell two versions apart. */
-    bool needs_child;                                     /* Its `extract` may crash or run away. */
+
 } content_type;
 
 /* Never NULL, but any of the functions may be. */
@@ -66,5 +52,3 @@ uint64_t document_text_hash(const document *doc);
 
 void document_facts(const document *doc, facts *out); /* Replaces what *out held. */
 void facts_free(facts *f);
-void extraction_reset(extraction *e);
-void extraction_free(extraction *e);

@@ -10,7 +10,6 @@ url html_base(const document *doc, span href, buf *text);
 void html_find_links(const document *doc, link_sink *sink);
 void html_find_facts(const document *doc, facts *out);
 void html_add_bare_text(const document *doc, buf *out);
-void html_extract(const document *doc, unsigned wanted, extraction *out);
 
 /* Sitemaps of every kind, RSS and Atom. */
 void sitemap_find_links(const document *doc, link_sink *sink);
@@ -18,8 +17,3 @@ void sitemap_find_links(const document *doc, link_sink *sink);
 void css_find_links(const document *doc, link_sink *sink);
 /* For a style that stands within a page. */
 void css_scan(span css, link_sink *sink);
-
-void pdf_extract(const document *doc, unsigned wanted, extraction *out);
-
-/* Fills the wanted parts from a text that has no structure. */
-void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out);

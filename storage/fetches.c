@@ -19,7 +19,7 @@ void fetch_record_encode(const fetch_record *r, buf *out)
     wire_put_span(out, r->url);
     wire_put(out, r->visit);
     wire_put(out, r->previous);
-    lead_encode(&r->lead, out);
+    discovery_encode(&r->discovery, out);
     wire_put(out, (uint64_t)r->fetched_at);
     wire_put(out, (uint64_t)r->took);
     wire_put_span(out, span_of(failure_name(r->failure)));
@@ -46,7 +46,7 @@ bool fetch_record_decode(span bytes, fetch_record *out)
     out->url = wire_get_span(&in);
     out->visit = (uint32_t)wire_get(&in);
     out->previous = wire_get(&in);
-    out->lead = lead_decode(&in);
+    out->discovery = discovery_decode(&in);
     out->fetched_at = wire_get_int(&in);
     out->took = wire_get_int(&in);
     out->failure = failure_by_name(wire_get_span(&in));
@@ -75,7 +75,7 @@ bool fetch_record_get(txn *t, uint64_t number, fetch_record *out)
     return number && txn_get_numbered(t, TABLE_LOG, number, &bytes) && fetch_record_decode(bytes, out);
 }
 
-span lead_source(txn *t, const lead *l)
+span discovery_source(txn *t, const discovery *l)
 {
     fetch_record source;
     return fetch_record_get(t, l->via, &source) ? source.url : l->via_url;

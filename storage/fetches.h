@@ -20,7 +20,7 @@ typedef struct {
     span url;
     uint32_t visit;
     uint64_t previous; /* The same URL's fetch before this one, or 0. */
-    lead lead;
+    discovery discovery;
 
     usec fetched_at, took; /* By the wall clock. */
     failure failure;
@@ -47,7 +47,7 @@ bool fetch_record_decode(span bytes, fetch_record *out);
 /* False if it is missing or damaged, which does not fail the transaction. */
 bool fetch_record_get(txn *t, uint64_t number, fetch_record *out);
 /* The URL of the page that a lead came from, or an empty span. */
-span lead_source(txn *t, const lead *l);
+span discovery_source(txn *t, const discovery *l);
 
 static inline bool fetch_keeps_body(const fetch_record *r)
 {
@@ -56,5 +56,6 @@ static inline bool fetch_keeps_body(const fetch_record *r)
 
 static inline bool fetch_is_page(const fetch_record *r)
 {
-    return status_is_success(r->status) && r->has_body && !(r->lead.flags & (LEAD_SITEMAP | LEAD_ASSET));
+    return status_is_success(r->status) && r->has_body &&
+           !(r->discovery.flags & (FOUND_AS_SITEMAP | FOUND_AS_ASSET));
 }

@@ -1,7 +1,7 @@
 #include "storage/lookup.h"
 
 bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
-                     lead *out)
+                     discovery *out)
 {
     queue_entry queued;
     skip_entry skipped;
@@ -12,13 +12,13 @@ bool url_record_read(txn *t, const url_key *key, const url_record *r, const host
             return false;
         origin_add_text(host, r->origin, text);
         buf_add(text, queued.target);
-        *out = queued.lead;
+        *out = queued.discovery;
     } else if (r->state == URL_SKIPPED && skip_entry_get(t, r, &skipped)) {
         buf_add(text, skipped.url);
-        *out = skipped.lead;
+        *out = skipped.discovery;
     } else if (fetch_record_get(t, r->latest, &fetched)) {
         buf_add(text, fetched.url);
-        *out = fetched.lead;
+        *out = fetched.discovery;
     } else {
         return false;
     }

@@ -6,7 +6,7 @@
 
 /* Appends the URL to *text. `host` is needed only for a queued URL. The lead borrows from the store. */
 bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
-                     lead *out);
+                     discovery *out);
 
 /* Walks one origin's queue from a place on. */
 scan queue_scan(host_id host, uint32_t origin, uint64_t place);

@@ -9,7 +9,7 @@
 void totals_count(url_totals *totals, const url_record *r, int sign)
 {
     totals->queued += r->state == URL_QUEUED ? sign : 0;
-    totals->seeds_queued += r->state == URL_QUEUED && (r->flags & LEAD_SEED) && !r->current ? sign : 0;
+    totals->seeds_queued += r->state == URL_QUEUED && (r->flags & FOUND_AS_SEED) && !r->current ? sign : 0;
     totals->revisits += r->revisit_at ? sign : 0;
     totals->failed += r->state == URL_FAILED ? sign : 0;
     totals->fetched += r->holds != HOLDS_NOTHING ? sign : 0;

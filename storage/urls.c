@@ -4,7 +4,7 @@
 #define SECONDS_BYTES 5
 #define MOST_SECONDS (INT64_C(1) << 8 * SECONDS_BYTES)
 
-void lead_encode(const lead *l, buf *out)
+void discovery_encode(const discovery *l, buf *out)
 {
     wire_put(out, l->flags);
     wire_put(out, l->depth);
@@ -13,9 +13,9 @@ void lead_encode(const lead *l, buf *out)
     wire_put_span(out, l->via_url);
 }
 
-lead lead_decode(wire *in)
+discovery discovery_decode(wire *in)
 {
-    lead l;
+    discovery l;
     l.flags = (unsigned)wire_get(in);
     l.depth = (uint32_t)wire_get(in);
     l.hops = (uint32_t)wire_get(in);
@@ -118,7 +118,7 @@ uint64_t queue_key_place(span key)
 bool queue_entry_decode(span bytes, queue_entry *out)
 {
     wire in = {bytes, false};
-    out->lead = lead_decode(&in);
+    out->discovery = discovery_decode(&in);
     out->attempts = (uint32_t)wire_get(&in);
     out->not_before = wire_get_int(&in);
     out->target = wire_get_span(&in);
@@ -136,7 +136,7 @@ void queue_entry_put(txn *t, queue_key key, const queue_entry *e)
 {
     buf out = {0};
     buf_grow(&out, e->target.len + 48);
-    lead_encode(&e->lead, &out);
+    discovery_encode(&e->discovery, &out);
     wire_put(&out, e->attempts);
     wire_put(&out, (uint64_t)e->not_before);
     wire_put_span(&out, e->target);
@@ -175,7 +175,7 @@ bool skip_entry_decode(span bytes, skip_entry *out)
     wire in = {bytes, false};
     out->reason = skip_by_name(wire_get_span(&in));
     out->detail = wire_get_span(&in);
-    out->lead = lead_decode(&in);
+    out->discovery = discovery_decode(&in);
     out->url = wire_get_span(&in);
     return !in.bad && out->reason != SKIP_NONE;
 }
@@ -193,7 +193,7 @@ void skip_entry_put(txn *t, skip_key key, const skip_entry *e)
     buf_grow(&out, e->url.len + e->detail.len + 64);
     wire_put_span(&out, span_of(skip_name(e->reason)));
     wire_put_span(&out, e->detail);
-    lead_encode(&e->lead, &out);
+    discovery_encode(&e->discovery, &out);
     wire_put_span(&out, e->url);
     put(t, TABLE_SKIPS, skip_key_span(&key), &out);
 }

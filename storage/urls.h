@@ -8,14 +8,14 @@
 
 /* These numbers are stored. */
 enum {
-    LEAD_SEED = 1 << 0,
-    LEAD_MOVED = 1 << 1, /* A seed's redirects led here. */
-    LEAD_SITEMAP = 1 << 2,
-    LEAD_NOFOLLOW = 1 << 3,
-    LEAD_GUESSED = 1 << 4, /* The seed had no scheme, so other forms of it may be tried. */
-    LEAD_ASSET = 1 << 5,
-    LEAD_COOKIE_SET = 1 << 6,  /* By a redirect on the way here. */
-    LEAD_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
+    FOUND_AS_SEED = 1 << 0,
+    FOUND_MOVED = 1 << 1, /* A seed's redirects led here. */
+    FOUND_AS_SITEMAP = 1 << 2,
+    FOUND_NOFOLLOW = 1 << 3,
+    FOUND_GUESSED = 1 << 4, /* The seed had no scheme, so other forms of it may be tried. */
+    FOUND_AS_ASSET = 1 << 5,
+    FOUND_COOKIE_SET = 1 << 6,  /* By a redirect on the way here. */
+    FOUND_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
 };
 
 #define MOST_REDIRECTS 20
@@ -26,10 +26,10 @@ typedef struct {
     uint32_t depth, hops; /* Links from a seed, and redirects in a row. */
     uint64_t via;         /* The fetch that led here, by its number in the log, or 0. */
     span via_url;         /* In its place, where that fetch is not in this log. */
-} lead;
+} discovery;
 
-void lead_encode(const lead *l, buf *out);
-lead lead_decode(wire *in);
+void discovery_encode(const discovery *l, buf *out);
+discovery discovery_decode(wire *in);
 
 typedef enum {
     URL_UNKNOWN,
@@ -79,7 +79,7 @@ static inline uint64_t url_record_shown(const url_record *r)
 /* Whether it belongs in TABLE_SEEDS. */
 static inline bool url_is_pageless_seed(const url_record *r)
 {
-    return (r->flags & LEAD_SEED) && r->state != URL_QUEUED && r->state != URL_ELSEWHERE &&
+    return (r->flags & FOUND_AS_SEED) && r->state != URL_QUEUED && r->state != URL_ELSEWHERE &&
            r->holds < HOLDS_PAGE;
 }
 
@@ -91,7 +91,7 @@ typedef struct {
 #define QUEUE_ORIGIN_PREFIX 10
 
 typedef struct {
-    lead lead;
+    discovery discovery;
     uint32_t attempts;
     usec not_before; /* On the crawl's clock. */
     span target;     /* The URL less its origin. */
@@ -135,7 +135,7 @@ typedef struct {
 typedef struct {
     skip_reason reason;
     span detail; /* The line of robots.txt, the pattern, the media type. */
-    lead lead;
+    discovery discovery;
     span url;
 } skip_entry;
 

@@ -1,5 +1,5 @@
+#include "cluster/lease.h"
 #include "cluster/ring.h"
-#include "cluster/tenure.h"
 #include "tests/support/support.h"
 
 static int count_equal(const uint64_t *a, const uint64_t *b, uint64_t id)
@@ -28,16 +28,16 @@ END_TEST
 #define TICK (250 * MILLISECOND)
 
 typedef struct {
-    tenure tenure;
+    lease_state lease;
     bool is_up;
-    usec frozen_until, cut_until, next_beat;
+    usec frozen_until, cut_until, next_lease_keeper;
     usec clock_offset; /* No two machines' steady clocks agree. */
     size_t cursor;
 } node;
 
 typedef struct {
     usec arrives;
-    heartbeat *beat;
+    heartbeat *lease_keeper;
 } letter;
 
 static node nodes[NODES];
@@ -50,38 +50,38 @@ static void boot(node *n, usec now)
     member self = {
         .id = ++ids, .folder = (uint64_t)(n - nodes) + 1, .machine = chance(2), .weight = 1, .lease = LEASE};
     snprintf(self.name, sizeof self.name, "n%d", (int)(n - nodes));
-    tenure_free(&n->tenure);
+    lease_free(&n->lease);
     *n = (node){.is_up = true, .clock_offset = (usec)chance(1000) * HOUR, .cursor = truth.sequence};
-    tenure_start(&n->tenure, &self, now + n->clock_offset);
+    lease_start(&n->lease, &self, now + n->clock_offset);
     buf checkpoint = {0};
     ownership_encode(&truth, &checkpoint);
-    require(ownership_decode(buf_span(&checkpoint), &n->tenure.log), "a checkpoint is not read back");
+    require(ownership_decode(buf_span(&checkpoint), &n->lease.log), "a checkpoint is not read back");
     buf_free(&checkpoint);
 }
 
 static void run_node(node *n, usec now, bool is_stormy)
 {
-    tenure *t = &n->tenure;
+    lease_state *t = &n->lease;
     /* It may be behind in its reading, too. */
     size_t behind = is_stormy && !chance(4) ? chance(200) : 0, length = BUF_COUNT(stream, void *);
     size_t end = length - MIN(behind, length);
     for (; now >= n->cut_until && n->cursor < end; n->cursor++)
-        tenure_read(t, n->cursor + 1, *buf_pointer_at(&stream, n->cursor), now, now + n->clock_offset);
-    if (now < n->next_beat)
+        lease_read(t, n->cursor + 1, *buf_pointer_at(&stream, n->cursor), now, now + n->clock_offset);
+    if (now < n->next_lease_keeper)
         return;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
-        if (!tenure_should_keep(t, slot))
-            tenure_release(t, slot);
+        if (!lease_should_keep(t, slot))
+            lease_release(t, slot);
         else
-            tenure_use(t, slot, tenure_grant(t, slot));
+            lease_use(t, slot, lease_grant(t, slot));
     }
-    n->next_beat = now + tenure_period(t);
+    n->next_lease_keeper = now + lease_period(t);
     letter l = {now + (is_stormy && !chance(30) ? (usec)chance(15) * SECOND : 0),
                 mem_zeroed(sizeof(heartbeat))};
-    tenure_heartbeat(t, now + n->clock_offset, l.beat);
+    lease_heartbeat(t, now + n->clock_offset, l.lease_keeper);
     l.arrives = MAX(l.arrives, n->cut_until); /* What was sent into a partition turns up late. */
     BUF_PUSH(&post, l);
-    n->is_up = !(t->joined_at && tenure_has_left(t));
+    n->is_up = !(t->joined_at && lease_has_left(t));
 }
 
 static void deliver(usec now)
@@ -91,8 +91,8 @@ static void deliver(usec now)
         if (l->arrives > now) {
             BUF_ITEMS(post, letter)[kept++] = *l;
         } else {
-            *buf_pointer_at(&stream, BUF_COUNT(stream, void *)) = l->beat;
-            ownership_apply(&truth, BUF_COUNT(stream, void *), l->beat, now);
+            *buf_pointer_at(&stream, BUF_COUNT(stream, void *)) = l->lease_keeper;
+            ownership_apply(&truth, BUF_COUNT(stream, void *), l->lease_keeper, now);
         }
     }
     post.len = kept * sizeof(letter);
@@ -111,7 +111,7 @@ static void strike(node *n, usec now)
     else if (kind == 3)
         n->cut_until = until;
     else
-        n->tenure.self.is_leaving = true;
+        n->lease.self.is_leaving = true;
 }
 
 /* A frozen node counts too: it may wake at any moment. So does a request for a quarter of a lease more. */
@@ -119,9 +119,9 @@ static unsigned count_held(usec now)
 {
     unsigned holders[SLOT_COUNT] = {0}, held = 0;
     for (const node *n = nodes; n < nodes + NODES; n++) {
-        slot_set usable = tenure_usable(&n->tenure);
+        slot_set usable = lease_usable(&n->lease);
         for (unsigned slot = 0;
-             n->is_up && now + n->clock_offset < n->tenure.lease_until + LEASE / 4 && slot < SLOT_COUNT;
+             n->is_up && now + n->clock_offset < n->lease.lease_until + LEASE / 4 && slot < SLOT_COUNT;
              slot++) {
             held += slots_have(&usable, slot);
             require((holders[slot] += slots_have(&usable, slot)) <= 1, "slot %u has two holders at %s", slot,
@@ -149,10 +149,10 @@ START_TEST(no_slot_has_two_holders_and_every_slot_gets_one)
         ck_assert_uint_eq(count_held(now), SLOT_COUNT);
     }
     for (node *n = nodes; n < nodes + NODES; n++)
-        tenure_free(&n->tenure);
+        lease_free(&n->lease);
     deliver(NEVER);
-    BUF_EACH (stream, heartbeat *, beat)
-        free(*beat);
+    BUF_EACH (stream, heartbeat *, lease_keeper)
+        free(*lease_keeper);
 }
 END_TEST
 

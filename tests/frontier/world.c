@@ -112,7 +112,7 @@ void world_seed(world *w, int priority, const char *format, ...)
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    offer o = {.lead.flags = LEAD_SEED, .priority = priority};
+    offer o = {.discovery.flags = FOUND_AS_SEED, .priority = priority};
     require(url_view(buf_span(&text), &o.url), "%s", buf_text(&text));
     frontier_admit(w->frontier, &o);
     buf_free(&text);

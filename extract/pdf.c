@@ -1,8 +1,8 @@
 /* The text of a PDF, from poppler's pdftotext, under the same budgets as a page. */
-#include "parser/formats.h"
+#include "extract/formats.h"
 
 #include "base/file.h"
-#include "parser/extractor.h"
+#include "extract/budget.h"
 
 #include <fcntl.h>
 #include <signal.h>

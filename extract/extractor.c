@@ -1,9 +1,11 @@
-#include "parser/extractor.h"
+#include "extract/extractor.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/wire.h"
-#include "parser/tree.h"
+#include "extract/budget.h"
+#include "extract/formats.h"
+#include "extract/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,30 +17,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* gumbo reads about 17 MB a second, so an honest page uses a twentieth of its time. */
-#define BASE_TIME (2 * SECOND)
-#define TIME_PER_MIB SECOND
-#define BASE_MEMORY (64 * MIB)
-#define MEMORY_PER_BYTE 96
-#define MOST_MEMORY (1024 * MIB)
 #define READY "ready"
+
+static const struct {
+    void (*extract)(const document *doc, unsigned wanted, extraction *out);
+    bool needs_child; /* It may crash or run away. */
+} kinds[] = {
+    [TEXT_PLAIN] = {plain_extract}, [TEXT_HTML] = {html_extract, true}, [TEXT_PDF] = {pdf_extract, true}};
 
 struct extractor {
     pid_t child;
     int socket;
     buf message;
 };
-
-size_t extractor_memory_budget(size_t document_bytes)
-{
-    return MIN(BASE_MEMORY + MEMORY_PER_BYTE * document_bytes, MOST_MEMORY);
-}
-
-void extractor_start_timer(size_t document_bytes)
-{
-    usec budget = BASE_TIME + (usec)(document_bytes * TIME_PER_MIB / MIB);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {budget / SECOND, budget % SECOND}}, NULL);
-}
 
 extractor *extractor_new(void)
 {
@@ -110,13 +101,18 @@ static const char *cause_of_death(int status)
     return "the parser crashed on it";
 }
 
+void extract_here(const document *doc, unsigned wanted, extraction *out)
+{
+    text_kind kind = content_type_of(doc)->text;
+    if (kind)
+        kinds[kind].extract(doc, wanted, out);
+}
+
 bool extractor_run(extractor *e, const document *doc, unsigned wanted, extraction *out, error *err)
 {
-    const content_type *type = content_type_of(doc);
     extraction_reset(out);
-    if (!type->needs_child) {
-        if (type->extract)
-            type->extract(doc, wanted, out);
+    if (!kinds[content_type_of(doc)->text].needs_child) {
+        extract_here(doc, wanted, out);
         return true;
     }
     if (!e->child && !start_child(e, err))
@@ -149,9 +145,7 @@ static void answer(buf *message, extraction *result)
     doc.body = wire_get_span(&in);
     extraction_reset(result);
     extractor_start_timer(doc.body.len);
-    const content_type *type = content_type_of(&doc);
-    if (type->extract)
-        type->extract(&doc, wanted, result);
+    extract_here(&doc, wanted, result);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     buf_reset(message);
     for (part p = 0; p < PART_COUNT; p++)

@@ -1,4 +1,4 @@
-#include "cluster/beat.h"
+#include "cluster/lease_keeper.h"
 
 #include "base/log.h"
 #include "base/thread.h"
@@ -8,15 +8,15 @@
 #define UNSETTLED_PERIOD (100 * MILLISECOND)
 #define LEAST_GAP (20 * MILLISECOND)
 
-struct beat {
+struct lease_keeper {
     nats *nats;
     caller *caller;
-    void (*changed)(void *context, const tenure *t);
+    void (*changed)(void *context, const lease_state *t);
     void *context;
     pthread_t thread;
     alarm_clock alarm;
     pthread_mutex_t lock;
-    tenure tenure;
+    lease_state lease;
 
     heartbeat heartbeat;
     uint64_t cursor, checkpointed, reconnections;
@@ -26,29 +26,29 @@ struct beat {
 
 static void on_restore(void *context, span checkpoint)
 {
-    beat *b = context;
-    ownership_decode(checkpoint, &beat_lock(b)->log);
-    b->checkpointed = b->tenure.log.sequence;
+    lease_keeper *b = context;
+    ownership_decode(checkpoint, &lease_keeper_lock(b)->log);
+    b->checkpointed = b->lease.log.sequence;
     b->cursor_time = 0;
-    beat_unlock(b, false);
+    lease_keeper_unlock(b, false);
 }
 
 static void on_message(void *context, uint64_t sequence, const heartbeat *h, usec server_time)
 {
-    beat *b = context;
-    tenure *t = beat_lock(b);
+    lease_keeper *b = context;
+    lease_state *t = lease_keeper_lock(b);
     t->log.sequence = sequence;
     if (h)
-        tenure_read(t, sequence, h, server_time, clock_steady());
+        lease_read(t, sequence, h, server_time, clock_steady());
     else
         b->checkpointed = sequence;
     b->cursor_time = server_time;
-    beat_unlock(b, false);
+    lease_keeper_unlock(b, false);
 }
 
 /* NATS acknowledges before it syncs, so after a power cut the stream may be shorter than what we have read.
  */
-static bool check_history(beat *b, error *err)
+static bool check_history(lease_keeper *b, error *err)
 {
     uint64_t reconnections = nats_reconnections(b->nats);
     bool has_gone_back = false;
@@ -58,54 +58,55 @@ static bool check_history(beat *b, error *err)
     b->reconnections = reconnections;
     if (has_gone_back) {
         say("NATS has lost the newest heartbeats. Waiting until every old lease has run out");
-        tenure_reset(beat_lock(b), clock_steady());
-        b->changed(b->context, &b->tenure);
-        beat_unlock(b, false);
+        lease_reset(lease_keeper_lock(b), clock_steady());
+        b->changed(b->context, &b->lease);
+        lease_keeper_unlock(b, false);
         b->cursor = b->checkpointed = 0;
     }
     return true;
 }
 
-static bool write_checkpoint(beat *b, error *err)
+static bool write_checkpoint(lease_keeper *b, error *err)
 {
     buf checkpoint = {0};
-    ownership_encode(&beat_lock(b)->log, &checkpoint);
-    beat_unlock(b, false);
+    ownership_encode(&lease_keeper_lock(b)->log, &checkpoint);
+    lease_keeper_unlock(b, false);
     b->checkpointed = b->cursor;
-    bool ok = roster_checkpoint(b->caller, buf_span(&checkpoint), b->cursor, err);
+    bool ok = control_stream_checkpoint(b->caller, buf_span(&checkpoint), b->cursor, err);
     buf_free(&checkpoint);
     return ok;
 }
 
-static bool beat_once(beat *b, error *err)
+static bool renew_once(lease_keeper *b, error *err)
 {
     uint64_t sequence;
     if (!check_history(b, err))
         return false;
-    tenure_heartbeat(beat_lock(b), clock_steady(), &b->heartbeat);
-    beat_unlock(b, false);
-    if (!roster_append(b->caller, &b->heartbeat, &sequence, err))
+    lease_heartbeat(lease_keeper_lock(b), clock_steady(), &b->heartbeat);
+    lease_keeper_unlock(b, false);
+    if (!control_stream_append(b->caller, &b->heartbeat, &sequence, err))
         return false;
     if (sequence <= b->cursor)
         return FAIL(err, "NATS has lost messages");
-    bool ok = roster_read(b->caller, &(roster_reader){on_restore, on_message, b}, &b->cursor, sequence, err);
-    b->changed(b->context, beat_lock(b));
-    beat_unlock(b, false);
+    bool ok = control_stream_read(b->caller, &(control_reader){on_restore, on_message, b}, &b->cursor,
+                                  sequence, err);
+    b->changed(b->context, lease_keeper_lock(b));
+    lease_keeper_unlock(b, false);
     return ok && (b->cursor < b->checkpointed + CHECKPOINT_EVERY || write_checkpoint(b, err));
 }
 
 static void *run(void *context)
 {
-    beat *b = context;
+    lease_keeper *b = context;
     error err;
     for (;;) {
         usec started = clock_steady();
-        b->is_in_doubt = !beat_once(b, &err);
-        tenure *t = beat_lock(b);
+        b->is_in_doubt = !renew_once(b, &err);
+        lease_state *t = lease_keeper_lock(b);
         bool has_lapsed = t->lease_until <= clock_steady();
-        usec period = tenure_is_settled(t) && !b->is_in_doubt ? tenure_period(t)
-                                                              : MIN(tenure_period(t), UNSETTLED_PERIOD);
-        beat_unlock(b, false);
+        usec period =
+            lease_is_settled(t) && !b->is_in_doubt ? lease_period(t) : MIN(lease_period(t), UNSETTLED_PERIOD);
+        lease_keeper_unlock(b, false);
         if (b->is_in_doubt && has_lapsed && !b->has_complained)
             say("%s. This node fetches nothing until that is mended, and then carries on by itself",
                 err.text);
@@ -117,46 +118,47 @@ static void *run(void *context)
     }
 }
 
-static void free_beat(beat *b)
+static void free_lease_keeper(lease_keeper *b)
 {
     caller_free(b->caller);
-    tenure_free(&b->tenure);
+    lease_free(&b->lease);
     free(b);
 }
 
-beat *beat_start(nats *n, const member *self, void (*changed)(void *context, const tenure *t), void *context,
-                 error *err)
+lease_keeper *lease_keeper_start(nats *n, const member *self,
+                                 void (*changed)(void *context, const lease_state *t), void *context,
+                                 error *err)
 {
-    beat *b = mem_zeroed(sizeof *b);
+    lease_keeper *b = mem_zeroed(sizeof *b);
     b->nats = n;
     b->changed = changed;
     b->context = context;
     b->caller = caller_new(n, MIN(self->lease / 3, 2 * SECOND));
     pthread_mutex_init(&b->lock, NULL);
     alarm_init(&b->alarm);
-    tenure_start(&b->tenure, self, clock_steady());
+    lease_start(&b->lease, self, clock_steady());
     if (thread_start(&b->thread, "heartbeat", run, b, err))
         return b;
-    free_beat(b);
+    free_lease_keeper(b);
     return NULL;
 }
 
-void beat_stop(beat *b)
+void lease_keeper_stop(lease_keeper *b)
 {
     if (!b)
         return;
     alarm_close(&b->alarm);
     pthread_join(b->thread, NULL);
-    free_beat(b);
+    free_lease_keeper(b);
 }
 
-tenure *beat_lock(beat *b)
+lease_state *lease_keeper_lock(lease_keeper *b)
 {
     pthread_mutex_lock(&b->lock);
-    return &b->tenure;
+    return &b->lease;
 }
 
-void beat_unlock(beat *b, bool hurry)
+void lease_keeper_unlock(lease_keeper *b, bool hurry)
 {
     pthread_mutex_unlock(&b->lock);
     if (hurry)

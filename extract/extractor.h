@@ -1,13 +1,12 @@
-/* parser/extractor.h: full parses, in a child process with budgets.
+/* extract/extractor.h: full parses, in a child process with budgets.
  *
  * gumbo aborts on some pages and takes minutes or gigabytes on others. Such a page costs one child,
  * and is reported without text. The child is this same program, started with EXTRACTOR_COMMAND. */
 #pragma once
 
-#include "parser/document.h"
+#include "extract/extraction.h"
 
 #define EXTRACTOR_COMMAND "--extractor-process"
-#define EXTRACTOR_OVER_TIME "parsing it took too long"
 
 typedef struct extractor extractor;
 
@@ -21,6 +20,5 @@ bool extractor_run(extractor *e, const document *doc, unsigned wanted, extractio
 /* The child's whole life. Gives its exit code. */
 int extractor_serve(void);
 
-size_t extractor_memory_budget(size_t document_bytes);
-/* Has SIGPROF end this process once it has used a document's share of CPU time. */
-void extractor_start_timer(size_t document_bytes);
+/* In this process, with no budget of time. */
+void extract_here(const document *doc, unsigned wanted, extraction *out);

@@ -1,11 +1,11 @@
-/* cluster/carrier.h: the thread between a node's store and the journal. It sends the outbox, reads the
+/* cluster/journal.h: the thread between a node's store and the journal. It sends the outbox, reads the
  * parts of the journal that the node holds, and finds out whether the node has nothing left to do. */
 #pragma once
 
-#include "cluster/roster.h"
+#include "cluster/control_stream.h"
 #include "storage/store.h"
 
-typedef struct carrier carrier;
+typedef struct journal journal;
 
 typedef struct delivery {
     struct delivery *next, *prev;
@@ -18,32 +18,32 @@ typedef struct delivery {
 
 typedef struct {
     store *store;
-    uint64_t acknowledged, witness, witness_time;
+    uint64_t acknowledged, bookmark, bookmark_time;
     const uint64_t *cursors; /* One for each part of the journal. */
     usec lease;
     void (*ring)(void *context); /* There is news for the writer. */
     void *context;
-} carrier_config;
+} journal_config;
 
-carrier *carrier_start(nats *n, const carrier_config *config, error *err); /* NULL on failure. */
-void carrier_stop(carrier *c); /* Accepts NULL. Stop listening first. */
+journal *journal_start(nats *n, const journal_config *config, error *err); /* NULL on failure. */
+void journal_stop(journal *c); /* Accepts NULL. Stop listening first. */
 
-/* What the writer tells the carrier, and what it learns in return. */
+/* What the writer tells the journal thread, and what it learns in return. */
 typedef struct {
     uint64_t grants[JOURNAL_PARTS]; /* Not 0 for each part that is to be read. */
     uint64_t last_row;              /* Committed, of the outbox. */
     bool is_idle;                   /* With everything that was delivered applied and committed. */
     bool is_in_a_hurry;
-} carrier_orders;
+} journal_wants;
 
 typedef struct {
     delivery *deliveries; /* The caller frees each with delivery_free. */
-    uint64_t acknowledged, witness, witness_time;
+    uint64_t acknowledged, bookmark, bookmark_time;
     uint64_t idle_at; /* As in a heartbeat. */
     int64_t lag;
-} carrier_news;
+} journal_news;
 
-void carrier_exchange(carrier *c, const carrier_orders *orders, carrier_news *news);
+void journal_exchange(journal *c, const journal_wants *orders, journal_news *news);
 void delivery_free(delivery *d);
 
 /* For a client: appends records to parts of the journal, and rings for them. `parts` has one buf for each,

@@ -1,4 +1,4 @@
-#include "parser/tree.h"
+#include "extract/tree.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "cluster/roster.h"
+#include "cluster/control_stream.h"
 
 #include "cluster/link.h"
 
@@ -12,7 +12,7 @@ static nats_name subject_of(caller *c, const char *kind)
     return nats_subject(caller_connection(c), kind, -1);
 }
 
-static bool restore(caller *c, const roster_reader *reader, uint64_t *cursor, error *err)
+static bool restore(caller *c, const control_reader *reader, uint64_t *cursor, error *err)
 {
     stream_message last = {subject_of(c, CONTROL_STREAM ".checkpoint"), .wants_last = true};
     ownership o = {0};
@@ -28,7 +28,7 @@ static bool restore(caller *c, const roster_reader *reader, uint64_t *cursor, er
 
 /* Every message is read by its exact number. One that is missing has been purged, and then a
  * checkpoint must stand in for it: to skip it would be to disagree with the other nodes. */
-bool roster_read(caller *c, const roster_reader *reader, uint64_t *cursor, uint64_t last, error *err)
+bool control_stream_read(caller *c, const control_reader *reader, uint64_t *cursor, uint64_t last, error *err)
 {
     stream_message *batch = mem_zeroed(READ_AT_ONCE * sizeof *batch);
     heartbeat *h = mem_zeroed(sizeof *h);
@@ -68,20 +68,21 @@ static void apply_plain(void *o, uint64_t sequence, const heartbeat *h, usec ser
         ownership_apply(o, sequence, h, server_time);
 }
 
-bool roster_load(caller *c, ownership *out, error *err)
+bool control_stream_load(caller *c, ownership *out, error *err)
 {
     stream_info info;
     uint64_t cursor = 0;
     /* A stream that is new, or has just changed its leader, may drop a request without a word. */
     for (int tries = 0; tries < 5 && stream_open(c, CONTROL_STREAM, false, &info, err); tries++) {
-        if (roster_read(c, &(roster_reader){restore_plain, apply_plain, out}, &cursor, info.last, err))
+        if (control_stream_read(c, &(control_reader){restore_plain, apply_plain, out}, &cursor, info.last,
+                                err))
             return true;
         usleep(200000);
     }
     return false;
 }
 
-bool roster_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err)
+bool control_stream_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err)
 {
     stream_message message = {subject_of(c, CONTROL_STREAM ".heartbeat")};
     buf_add_char(&message.data, 'H');
@@ -92,7 +93,7 @@ bool roster_append(caller *c, const heartbeat *h, uint64_t *sequence, error *err
     return ok;
 }
 
-bool roster_checkpoint(caller *c, span checkpoint, uint64_t as_of, error *err)
+bool control_stream_checkpoint(caller *c, span checkpoint, uint64_t as_of, error *err)
 {
     stream_message message = {subject_of(c, CONTROL_STREAM ".checkpoint")};
     buf_add(&message.data, checkpoint);

@@ -1,4 +1,4 @@
-/* parser/tree.h: gumbo's tree of a page, and a walk over it that needs no stack.
+/* extract/tree.h: gumbo's tree of a page, and a walk over it that needs no stack.
  * gumbo can abort or run away, so only the extractor's child process (and tests) may come here. */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* A page as CommonMark, with GitHub's tables. Text from the page is escaped, so that it stays text. */
-#include "parser/fit.h"
+#include "extract/fit.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,5 @@
-#include "parser/tree.h"
+#include "extract/extractor.h"
+#include "extract/tree.h"
 #include "tests/parser/pages.h"
 
 static void assert_typed_part(const char *headers, part which, unsigned more, const char *html,
@@ -6,7 +7,7 @@ static void assert_typed_part(const char *headers, part which, unsigned more, co
 {
     document doc = page_of(headers, span_of(html));
     extraction out = {0};
-    content_type_of(&doc)->extract(&doc, WANT(which) | more, &out);
+    extract_here(&doc, WANT(which) | more, &out);
     assert_buf(out.parts[which], wanted);
     extraction_free(&out);
     tree_release();

@@ -1,4 +1,4 @@
-#include "fetch/seat.h"
+#include "fetch/session.h"
 
 #include "base/digest.h"
 #include "base/file.h"
@@ -15,7 +15,7 @@
 #define READ_BYTES (64L * 1024)
 #define SEND_BYTES (16L * 1024) /* The least that libcurl takes. */
 
-static void fail_with(seat *s, failure f)
+static void fail_with(session *s, failure f)
 {
     if (!s->reply.failure)
         s->reply.failure = f;
@@ -34,7 +34,7 @@ static bool all_are_public(const address_list *list)
 static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *to)
 {
     (void)purpose;
-    seat *s = context;
+    session *s = context;
     ip_address address;
     /* libcurl sends again by itself when a connection dies before the reply, which would break the pause. */
     s->tried_again |= s->reply.sent;
@@ -58,7 +58,7 @@ static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct 
 
 static int on_close_socket(void *context, curl_socket_t fd)
 {
-    seat_commons *commons = context;
+    session_commons *commons = context;
     *buf_pointer_at(&commons->opened, (size_t)fd) = NULL;
     watches_forget(commons->sockets, fd);
     return close(fd);
@@ -68,7 +68,7 @@ static int on_close_socket(void *context, curl_socket_t fd)
 static int on_sending(void *context, char *peer, char *local, int peer_port, int local_port)
 {
     (void)local, (void)peer_port, (void)local_port;
-    seat *s = context;
+    session *s = context;
     s->tried_again |= s->reply.sent;
     if (s->tried_again)
         return CURL_PREREQFUNC_ABORT;
@@ -90,7 +90,7 @@ static int on_sending(void *context, char *peer, char *local, int peer_port, int
     return CURL_PREREQFUNC_OK;
 }
 
-static bool end_headers(seat *s)
+static bool end_headers(session *s)
 {
     long status = 0;
     curl_easy_getinfo(s->easy, CURLINFO_RESPONSE_CODE, &status);
@@ -114,7 +114,7 @@ static bool end_headers(seat *s)
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
-    seat *s = context;
+    session *s = context;
     span line = {bytes, size * count};
     if ((s->header_bytes += line.len) > MOST_HEADER_BYTES) {
         fail_with(s, FAILURE_TOO_LARGE);
@@ -138,9 +138,9 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static bool keep_body(seat *s, span bytes)
+static bool keep_body(session *s, span bytes)
 {
-    seat_commons *commons = s->commons;
+    session_commons *commons = s->commons;
     if (s->spill < 0 &&
         (s->body_bytes <= UNSPILLED_BYTES || commons->body_bytes < commons->config.body_memory)) {
         buf_add(&s->reply.body, bytes);
@@ -154,7 +154,7 @@ static bool keep_body(seat *s, span bytes)
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
-    seat *s = context;
+    session *s = context;
     span piece = {bytes, size * count};
     curl_off_t declared = 0;
     if (!s->body_bytes)
@@ -172,7 +172,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return 0;
 }
 
-void seat_commons_open(seat_commons *commons)
+void session_commons_open(session_commons *commons)
 {
     buf_printf(&commons->header_text,
                "User-Agent: %s\r\nAccept: */*\r\nAccept-Encoding: gzip, br, zstd, deflate\r\n",
@@ -180,21 +180,21 @@ void seat_commons_open(seat_commons *commons)
     commons->header_list = add_header_lines(NULL, buf_span(&commons->header_text));
 }
 
-void seat_commons_close(seat_commons *commons)
+void session_commons_close(session_commons *commons)
 {
     curl_slist_free_all(commons->header_list);
     buf_free(&commons->header_text);
     buf_free(&commons->opened);
 }
 
-seat *seat_new(seat_commons *commons)
+session *session_new(session_commons *commons)
 {
-    seat *s = mem_zeroed(sizeof *s);
-    *s = (seat){.commons = commons, .spill = -1};
+    session *s = mem_zeroed(sizeof *s);
+    *s = (session){.commons = commons, .spill = -1};
     return s;
 }
 
-static void drop_handle(seat *s)
+static void drop_handle(session *s)
 {
     curl_easy_cleanup(s->easy);
     curl_share_cleanup(s->caches);
@@ -206,7 +206,7 @@ static void drop_handle(seat *s)
     s->needs_http1 = s->accepts_bad_certificate = false;
 }
 
-void seat_free(seat *s)
+void session_free(session *s)
 {
     drop_handle(s);
     if (s->spill >= 0)
@@ -216,7 +216,7 @@ void seat_free(seat *s)
     free(s);
 }
 
-static void set_callbacks(seat *s)
+static void set_callbacks(session *s)
 {
     CURL *easy = s->easy;
     curl_easy_setopt(easy, CURLOPT_PRIVATE, s);
@@ -233,7 +233,7 @@ static void set_callbacks(seat *s)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, s);
 }
 
-static void renew_handle(seat *s, span host)
+static void renew_handle(session *s, span host)
 {
     drop_handle(s);
     CURL *easy = s->easy = mem_checked(curl_easy_init());
@@ -263,7 +263,7 @@ static void renew_handle(seat *s, span host)
     s->has_secrets = access_give_cookies(s->commons->config.access, host, easy);
 }
 
-static void pin_addresses(seat *s, const url *u, const address_list *addresses)
+static void pin_addresses(session *s, const url *u, const address_list *addresses)
 {
     uint64_t hash = hash_of((span){(const char *)addresses->items, addresses->count * sizeof(ip_address)},
                             hash_of(u->origin, 0));
@@ -282,7 +282,7 @@ static void pin_addresses(seat *s, const url *u, const address_list *addresses)
 }
 
 /* Most requests have only the headers that all share, and then nothing is set or allocated. */
-static void set_headers(seat *s, const fetch_request *request)
+static void set_headers(session *s, const fetch_request *request)
 {
     const settings *all = s->commons->config.settings;
     login secrets = request->may_log_in && all->hosts
@@ -300,7 +300,7 @@ static void set_headers(seat *s, const fetch_request *request)
     curl_easy_setopt(s->easy, CURLOPT_HTTPHEADER, has_own ? s->own_headers : s->commons->header_list);
 }
 
-static void set_proxy(seat *s, const url *u)
+static void set_proxy(session *s, const url *u)
 {
     const char *proxy = access_proxy_for(s->commons->config.access, u->https, u->host);
     if (proxy != s->proxy)
@@ -308,7 +308,7 @@ static void set_proxy(seat *s, const url *u)
     s->proxy = proxy;
 }
 
-void seat_prepare(seat *s, const fetch_request *request)
+void session_prepare(session *s, const fetch_request *request)
 {
     if (!s->easy || s->tenant != request->tenant)
         renew_handle(s, request->url.host);
@@ -333,7 +333,7 @@ void seat_prepare(seat *s, const fetch_request *request)
 }
 
 /* A host is verified first, so that only the records that deserve it are marked. */
-static bool forgive_certificate(seat *s)
+static bool forgive_certificate(session *s)
 {
     if (!s->commons->config.settings->accept_bad_certs || s->accepts_bad_certificate)
         return false;
@@ -344,7 +344,7 @@ static bool forgive_certificate(seat *s)
 }
 
 /* The proxy was reached. Unless it wants credentials, it is the site that it could not reach. */
-static failure proxy_refusal(seat *s)
+static failure proxy_refusal(session *s)
 {
     long status = 0, socks = 0;
     curl_easy_getinfo(s->easy, CURLINFO_HTTP_CONNECTCODE, &status);
@@ -353,7 +353,7 @@ static failure proxy_refusal(seat *s)
                                                                                      : FAILURE_REFUSED;
 }
 
-static failure failure_before_sending(seat *s, CURLcode result)
+static failure failure_before_sending(session *s, CURLcode result)
 {
     long cause = 0;
     curl_off_t connected = 0;
@@ -375,7 +375,7 @@ static failure failure_before_sending(seat *s, CURLcode result)
     return s->request.url.https ? FAILURE_TLS : FAILURE_REFUSED;
 }
 
-static failure failure_of(seat *s, CURLcode result)
+static failure failure_of(session *s, CURLcode result)
 {
     if (s->tried_again || result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM) {
         /* A kept connection may simply have timed out. On a new one, it is HTTP/2 that the server cannot do.
@@ -392,7 +392,7 @@ static failure failure_of(seat *s, CURLcode result)
     return result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_BROKEN;
 }
 
-static void bound_cookies(seat *s)
+static void bound_cookies(session *s)
 {
     if (s->cookie_bytes < 2 * MOST_COOKIE_BYTES)
         return;
@@ -409,7 +409,7 @@ static void bound_cookies(seat *s)
     }
 }
 
-static void collect_spill(seat *s)
+static void collect_spill(session *s)
 {
     if (s->spill < 0)
         return;
@@ -420,7 +420,7 @@ static void collect_spill(seat *s)
     s->spill = -1;
 }
 
-void seat_conclude(seat *s, CURLcode result)
+void session_conclude(session *s, CURLcode result)
 {
     fetch_reply *reply = &s->reply;
     if (result == CURLE_OK && reply->failure == FAILURE_RESOURCES) /* Another address served. */

@@ -1,10 +1,10 @@
-/* fetch/seat.h: one libcurl handle, and the transfer that it is running. Only fetcher.c uses it. */
+/* fetch/session.h: one libcurl handle, and the transfer that it is running. Only fetcher.c uses it. */
 #pragma once
 
 #include "fetch/fetcher.h"
 #include "fetch/watches.h"
 
-/* What the seats of one fetcher share. */
+/* What the sessions of one fetcher share. */
 typedef struct {
     fetch_config config;
     fetch_listener listener;
@@ -13,10 +13,10 @@ typedef struct {
     buf header_text;
     struct curl_slist *header_list;
     size_t body_bytes;
-} seat_commons;
+} session_commons;
 
 typedef struct {
-    seat_commons *commons;
+    session_commons *commons;
     CURL *easy;
     CURLSH *caches;
     struct curl_slist *pin;
@@ -34,14 +34,14 @@ typedef struct {
     int spill; /* The file that the body goes on in, or -1. */
     bool headers_done, connected_anew, refused_private, tried_again;
     char message[CURL_ERROR_SIZE];
-} seat;
+} session;
 
-void seat_commons_open(seat_commons *commons);
-void seat_commons_close(seat_commons *commons);
+void session_commons_open(session_commons *commons);
+void session_commons_close(session_commons *commons);
 
-seat *seat_new(seat_commons *commons);
-void seat_free(seat *s);
+session *session_new(session_commons *commons);
+void session_free(session *s);
 
-void seat_prepare(seat *s, const fetch_request *request);
+void session_prepare(session *s, const fetch_request *request);
 /* Completes s->reply. */
-void seat_conclude(seat *s, CURLcode result);
+void session_conclude(session *s, CURLcode result);

@@ -1,4 +1,4 @@
-/* cluster/tenure.h: one node's side of ownership: what it claims and releases, whom it evicts, and
+/* cluster/lease.h: one node's side of ownership: what it claims and releases, whom it evicts, and
  * until when it may fetch. No I/O, no clock: times are the node's own steady ones.
  *
  * Safety rests on three rules. A lease runs from the sending of the node's last heartbeat that it
@@ -19,25 +19,25 @@ typedef struct {
     uint64_t using[SLOT_COUNT], releasing[SLOT_COUNT]; /* Grants, or 0. */
     slot_totals totals[SLOT_COUNT];
     buf silences;
-} tenure;
+} lease_state;
 
-void tenure_start(tenure *t, const member *self, usec now);
-void tenure_free(tenure *t);
+void lease_start(lease_state *t, const member *self, usec now);
+void lease_free(lease_state *t);
 
-usec tenure_period(const tenure *t); /* Between heartbeats. */
-void tenure_heartbeat(tenure *t, usec now, heartbeat *out);
-void tenure_read(tenure *t, uint64_t sequence, const heartbeat *h, usec server_time, usec now);
+usec lease_period(const lease_state *t); /* Between heartbeats. */
+void lease_heartbeat(lease_state *t, usec now, heartbeat *out);
+void lease_read(lease_state *t, uint64_t sequence, const heartbeat *h, usec server_time, usec now);
 /* The stream has lost messages that it had acknowledged. Nothing is used until every old lease has run out.
  */
-void tenure_reset(tenure *t, usec now);
+void lease_reset(lease_state *t, usec now);
 
 /* What tells one holding of a slot from the next, or 0 if the node does not hold it. */
-uint64_t tenure_grant(const tenure *t, unsigned slot);
-bool tenure_should_keep(tenure *t, unsigned slot);
-void tenure_use(tenure *t, unsigned slot, uint64_t grant); /* 0 ends the use. */
-void tenure_release(tenure *t, unsigned slot);
+uint64_t lease_grant(const lease_state *t, unsigned slot);
+bool lease_should_keep(lease_state *t, unsigned slot);
+void lease_use(lease_state *t, unsigned slot, uint64_t grant); /* 0 ends the use. */
+void lease_release(lease_state *t, unsigned slot);
 /* The slots that it may fetch from, until t->lease_until. */
-slot_set tenure_usable(const tenure *t);
+slot_set lease_usable(const lease_state *t);
 /* Whether it uses just the slots that the ring gives it. */
-bool tenure_is_settled(tenure *t);
-bool tenure_has_left(const tenure *t);
+bool lease_is_settled(lease_state *t);
+bool lease_has_left(const lease_state *t);

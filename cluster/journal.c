@@ -1,4 +1,4 @@
-#include "cluster/carrier.h"
+#include "cluster/journal.h"
 
 #include "base/coding.h"
 #include "base/log.h"
@@ -26,23 +26,23 @@ typedef struct {
     bool must_probe;
 } part;
 
-struct carrier {
+struct journal {
     nats *nats;
     caller *caller;
-    carrier_config config;
+    journal_config config;
     coder *coder;
     pthread_t thread;
     alarm_clock alarm;
 
     pthread_mutex_t lock; /* Of these four. */
-    carrier_orders orders;
-    carrier_news news;
+    journal_wants orders;
+    journal_news news;
     uint64_t rung[JOURNAL_PARTS];
     size_t delivered_bytes;
 
     part parts[JOURNAL_PARTS];
-    uint64_t sent, resend_up_to, witness, reconnections;
-    usec witness_time, next_sending, failing_since;
+    uint64_t sent, resend_up_to, bookmark, reconnections;
+    usec bookmark_time, next_sending, failing_since;
     usec no_purge_until; /* After the journal has gone back, those on their way have the old numbers. */
     unsigned next_probe;
     bool has_delivered, has_complained;
@@ -110,7 +110,7 @@ typedef struct {
     uint64_t purges[JOURNAL_PARTS], last_row;
 } sending;
 
-static bool gather_rows(carrier *c, sending *s, error *err)
+static bool gather_rows(journal *c, sending *s, error *err)
 {
     txn *t = txn_read(c->config.store);
     size_t bytes = 0;
@@ -132,7 +132,7 @@ static bool gather_rows(carrier *c, sending *s, error *err)
     return txn_commit(t, err);
 }
 
-static bool send_outbox(carrier *c, const carrier_orders *orders, error *err)
+static bool send_outbox(journal *c, const journal_wants *orders, error *err)
 {
     if (c->sent >= orders->last_row ||
         (clock_steady() < c->next_sending && !orders->is_in_a_hurry && !orders->is_idle))
@@ -152,9 +152,9 @@ static bool send_outbox(carrier *c, const carrier_orders *orders, error *err)
     }
     if (ok)
         c->sent = s->last_row > c->sent ? s->last_row : orders->last_row;
-    if (ok && last_sequence > c->witness) {
-        c->witness = last_sequence;
-        c->witness_time = 0; /* Its time shows when it is read, which it may never be. */
+    if (ok && last_sequence > c->bookmark) {
+        c->bookmark = last_sequence;
+        c->bookmark_time = 0; /* Its time shows when it is read, which it may never be. */
     }
     usec gap = MIN((usec)count * GAP_PER_MESSAGE, MIN(c->config.lease / 6, SECOND));
     c->next_sending = clock_steady() + (c->sent < orders->last_row ? 0 : gap);
@@ -162,7 +162,7 @@ static bool send_outbox(carrier *c, const carrier_orders *orders, error *err)
     return ok;
 }
 
-static void deliver(carrier *c, delivery *d)
+static void deliver(journal *c, delivery *d)
 {
     pthread_mutex_lock(&c->lock);
     DL_APPEND(c->news.deliveries, d);
@@ -173,7 +173,7 @@ static void deliver(carrier *c, delivery *d)
     c->has_delivered = true;
 }
 
-static void take_message(carrier *c, unsigned slot, const stream_message *message)
+static void take_message(journal *c, unsigned slot, const stream_message *message)
 {
     part *p = &c->parts[slot];
     if (!message->sequence) {
@@ -196,9 +196,9 @@ static void take_message(carrier *c, unsigned slot, const stream_message *messag
         d->records.ptr = mem_resize(d->records.ptr, d->records.cap);
         p->cursor = message->sequence;
     }
-    if (message->sequence && message->sequence >= c->witness) {
-        c->witness = message->sequence;
-        c->witness_time = message->time;
+    if (message->sequence && message->sequence >= c->bookmark) {
+        c->bookmark = message->sequence;
+        c->bookmark_time = message->time;
     }
     deliver(c, d);
 }
@@ -209,7 +209,7 @@ static bool is_behind(const part *p)
 }
 
 /* One message of each part that is behind. *is_done says that none is any more. */
-static bool read_round(carrier *c, bool *is_done, error *err)
+static bool read_round(journal *c, bool *is_done, error *err)
 {
     stream_message batch[READ_AT_ONCE];
     unsigned slots[READ_AT_ONCE], count = 0;
@@ -233,7 +233,7 @@ static bool read_round(carrier *c, bool *is_done, error *err)
 }
 
 /* It stops when the writer has enough, and after a tick, so that the outbox gets its turn. */
-static bool read_parts(carrier *c, bool *is_done, error *err)
+static bool read_parts(journal *c, bool *is_done, error *err)
 {
     bool ok = true, has_room = true;
     *is_done = false;
@@ -246,7 +246,7 @@ static bool read_parts(carrier *c, bool *is_done, error *err)
     return ok;
 }
 
-static void probe_all(carrier *c)
+static void probe_all(journal *c)
 {
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->parts[slot].must_probe = true;
@@ -254,16 +254,16 @@ static void probe_all(carrier *c)
 
 /* NATS acknowledges before it syncs. If it has lost messages, what we still have is sent again, and
  * since their numbers will be given out anew, all is read again. */
-static bool check_history(carrier *c, error *err)
+static bool check_history(journal *c, error *err)
 {
     uint64_t reconnections = nats_reconnections(c->nats) + 1;
     bool has_gone_back;
     if (reconnections == c->reconnections && !c->failing_since)
         return true;
-    if (!stream_has_gone_back(c->caller, JOURNAL_STREAM, c->witness, c->witness_time, &has_gone_back, err))
+    if (!stream_has_gone_back(c->caller, JOURNAL_STREAM, c->bookmark, c->bookmark_time, &has_gone_back, err))
         return false;
-    /* Without its time, a message that has taken the witness's number cannot be told from it. */
-    if (has_gone_back || (c->reconnections && reconnections != c->reconnections && !c->witness_time)) {
+    /* Without its time, a message that has taken the bookmark's number cannot be told from it. */
+    if (has_gone_back || (c->reconnections && reconnections != c->reconnections && !c->bookmark_time)) {
         c->resend_up_to = MAX(c->sent, c->resend_up_to);
         c->sent = 0;
     }
@@ -272,7 +272,7 @@ static bool check_history(carrier *c, error *err)
     if (!has_gone_back)
         return true;
     say("NATS has lost the newest part of the journal, which this node sends again");
-    c->witness = 0;
+    c->bookmark = 0;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->parts[slot].cursor = c->parts[slot].rung = 0;
     c->no_purge_until = clock_steady() + 5 * MINUTE;
@@ -285,7 +285,7 @@ static bool check_history(carrier *c, error *err)
 
 /* The journal's end is read after our own records are in it, and before the parts are probed. So
  * if nothing turns up, this node has applied all that concerns it up to that end. */
-static bool find_idle(carrier *c, uint64_t *idle_at, error *err)
+static bool find_idle(journal *c, uint64_t *idle_at, error *err)
 {
     stream_info info;
     if (!stream_get_info(c->caller, JOURNAL_STREAM, &info, err))
@@ -300,10 +300,10 @@ static bool find_idle(carrier *c, uint64_t *idle_at, error *err)
     return ok;
 }
 
-static bool carry_once(carrier *c, bool *is_done, error *err)
+static bool carry_once(journal *c, bool *is_done, error *err)
 {
     pthread_mutex_lock(&c->lock);
-    carrier_orders orders = c->orders;
+    journal_wants orders = c->orders;
     uint64_t idle_at = c->news.idle_at, sent_before = c->sent;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
         c->parts[slot].grant = orders.grants[slot];
@@ -320,9 +320,9 @@ static bool carry_once(carrier *c, bool *is_done, error *err)
     pthread_mutex_lock(&c->lock);
     idle_at = ok && seems_idle && c->orders.is_idle && c->orders.last_row == orders.last_row ? idle_at : 0;
     bool has_news = c->has_delivered || c->sent != sent_before || idle_at != c->news.idle_at;
-    c->news = (carrier_news){
-        c->news.deliveries,        c->sent, c->witness,
-        (uint64_t)c->witness_time, idle_at, (int64_t)(orders.last_row - MIN(c->sent, orders.last_row))};
+    c->news = (journal_news){
+        c->news.deliveries,         c->sent, c->bookmark,
+        (uint64_t)c->bookmark_time, idle_at, (int64_t)(orders.last_row - MIN(c->sent, orders.last_row))};
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->news.lag += is_behind(&c->parts[slot]);
     *is_done |= c->delivered_bytes >= MOST_DELIVERED_BYTES;
@@ -334,7 +334,7 @@ static bool carry_once(carrier *c, bool *is_done, error *err)
 
 static void *run(void *context)
 {
-    carrier *c = context;
+    journal *c = context;
     error err;
     for (usec soonest = 0, latest = 0; alarm_wait(&c->alarm, soonest, latest);) {
         bool is_done = true, ok = carry_once(c, &is_done, &err);
@@ -354,7 +354,7 @@ static void *run(void *context)
 static void on_bell(void *context, span message, const char *reply_to)
 {
     (void)reply_to;
-    carrier *c = context;
+    journal *c = context;
     bool is_ours = false;
     pthread_mutex_lock(&c->lock);
     for (wire in = {message, false}; wire_more(&in);) {
@@ -367,7 +367,7 @@ static void on_bell(void *context, span message, const char *reply_to)
         alarm_ring(&c->alarm);
 }
 
-static void free_carrier(carrier *c)
+static void free_journal(journal *c)
 {
     for (delivery *d = c->news.deliveries, *next; d; d = next) {
         next = d->next;
@@ -378,17 +378,17 @@ static void free_carrier(carrier *c)
     free(c);
 }
 
-carrier *carrier_start(nats *n, const carrier_config *config, error *err)
+journal *journal_start(nats *n, const journal_config *config, error *err)
 {
-    carrier *c = mem_zeroed(sizeof *c);
+    journal *c = mem_zeroed(sizeof *c);
     c->nats = n;
     c->config = *config;
     c->caller = caller_new(n, PATIENCE);
     c->coder = coder_new();
-    c->news = (carrier_news){NULL, config->acknowledged, config->witness, config->witness_time};
+    c->news = (journal_news){NULL, config->acknowledged, config->bookmark, config->bookmark_time};
     c->sent = config->acknowledged;
-    c->witness = config->witness;
-    c->witness_time = (usec)config->witness_time;
+    c->bookmark = config->bookmark;
+    c->bookmark_time = (usec)config->bookmark_time;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
         c->parts[slot].cursor = config->cursors[slot];
     pthread_mutex_init(&c->lock, NULL);
@@ -397,20 +397,20 @@ carrier *carrier_start(nats *n, const carrier_config *config, error *err)
         thread_start(&c->thread, "journal", run, c, err))
         return c;
     nats_stop_listening(n);
-    free_carrier(c);
+    free_journal(c);
     return NULL;
 }
 
-void carrier_stop(carrier *c)
+void journal_stop(journal *c)
 {
     if (!c)
         return;
     alarm_close(&c->alarm);
     pthread_join(c->thread, NULL);
-    free_carrier(c);
+    free_journal(c);
 }
 
-void carrier_exchange(carrier *c, const carrier_orders *orders, carrier_news *news)
+void journal_exchange(journal *c, const journal_wants *orders, journal_news *news)
 {
     pthread_mutex_lock(&c->lock);
     bool is_idle = orders->is_idle && !c->news.deliveries;

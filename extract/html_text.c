@@ -1,9 +1,10 @@
 /* A page's plain text and its links, from the tree. */
-#include "parser/formats.h"
+#include "extract/formats.h"
 
 #include "base/wire.h"
-#include "parser/extractor.h"
-#include "parser/tree.h"
+#include "extract/budget.h"
+#include "extract/tree.h"
+#include "parser/formats.h"
 
 #define MARKDOWN_GROWTH 8
 

@@ -1,8 +1,8 @@
 /* gumbo is the scanner's oracle. */
 #include "base/digest.h"
 #include "base/file.h"
+#include "extract/tree.h"
 #include "parser/references.h"
-#include "parser/tree.h"
 #include "tests/parser/bad_html.h"
 #include "tests/support/support.h"
 

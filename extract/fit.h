@@ -1,7 +1,7 @@
-/* parser/fit.h: how the elements of a page fit what Markdown can say. markdown.c does the writing. */
+/* extract/fit.h: how the elements of a page fit what Markdown can say. markdown.c does the writing. */
 #pragma once
 
-#include "parser/tree.h"
+#include "extract/tree.h"
 
 #define MOST_COLUMNS 64
 

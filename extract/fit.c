@@ -1,4 +1,4 @@
-#include "parser/fit.h"
+#include "extract/fit.h"
 
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>

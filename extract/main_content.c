@@ -1,5 +1,5 @@
 /* Tells a page's own content from the menus, footers and banners around it. */
-#include "parser/tree.h"
+#include "extract/tree.h"
 
 #define MENU_LEAST_LINKS 3
 #define MENU_LINK_PERCENT 75

@@ -1,0 +1,27 @@
+/* extract/extraction.h: the texts that a document gives. */
+#pragma once
+
+#include "parser/document.h"
+
+typedef enum {
+    PART_TEXT,
+    PART_MAIN_TEXT, /* Without menus and footers, whether or not WANT_MAIN_CONTENT says so. */
+    PART_MARKDOWN,
+    PART_LINKS, /* Pairs of URL and anchor text, each behind its length. */
+    PART_COUNT,
+} part;
+
+#define WANT(part) (1U << (part))
+#define WANT_MAIN_CONTENT WANT(PART_COUNT)
+
+typedef struct {
+    buf parts[PART_COUNT];
+    buf problem; /* Why there is no text, if there should have been. */
+} extraction;
+
+void extraction_reset(extraction *e);
+void extraction_free(extraction *e);
+
+/* Fills the wanted parts from a text that has no structure. */
+void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out);
+void plain_extract(const document *doc, unsigned wanted, extraction *out);
