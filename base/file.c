@@ -79,6 +79,11 @@ bool file_read_frame(int fd, buf *out)
            read_exactly(fd, wire_fixed_at(buf_span(out), 0, FRAME_HEAD), out, EIO);
 }
 
+const char *temporary_files_folder(void)
+{
+    return getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+}
+
 int file_temporary(const char *folder)
 {
     char *path = file_join(folder, ".temporary-XXXXXX");

@@ -13,6 +13,8 @@ bool file_write_frame(int fd, span bytes);
 /* Replaces *out. False at the end of the input too, with errno 0 if that came between frames. */
 bool file_read_frame(int fd, buf *out);
 
+/* Where those go that belong to no folder. /tmp may be memory. */
+const char *temporary_files_folder(void);
 /* A file in the folder that loses its name at once, and so goes when the process ends. */
 int file_temporary(const char *folder);
 /* Makes the folder and those above it. */

@@ -22,3 +22,9 @@ size_t map_count(const map *m)
 {
     return HASH_COUNT(m->oldest);
 }
+
+void map_renew(map *m, map_node *node)
+{
+    map_remove(m, node);
+    map_add(m, node, node->key);
+}

@@ -21,6 +21,7 @@ typedef struct {
 map_node *map_find(const map *m, uint64_t key);
 void map_add(map *m, map_node *node, uint64_t key);
 void map_remove(map *m, map_node *node);
+void map_renew(map *m, map_node *node); /* Makes it the newest. */
 size_t map_count(const map *m);
 
 static inline map_node *map_next(const map_node *node)

@@ -3,7 +3,7 @@
 
 #include "base/ids.h"
 
-/* The part of the journal that every node reads: settings, scope and orders. */
+/* For what concerns all slots: settings, scope, orders and the counts of domains. */
 #define COMMON_SLOT SLOT_COUNT
 #define JOURNAL_PARTS (SLOT_COUNT + 1)
 
@@ -27,27 +27,5 @@ static inline void slots_put(slot_set *set, unsigned slot, bool in)
 typedef struct {
 #define SLOT_COUNTER_AS_FIELD(name) int64_t name;
     SLOT_COUNTERS(SLOT_COUNTER_AS_FIELD)
+    int64_t bytes; /* Of bodies, on the wire. */
 } slot_totals;
-
-/* A row of the outbox is entries: a slot, a timing and a record. */
-typedef enum {
-    ENTRY_EARLY, /* It must be in the journal before the row's other entries are. */
-    ENTRY_USUAL,
-    ENTRY_ONCE,  /* Early too, but never sent again once it has been acknowledged. */
-    ENTRY_PURGE, /* A snapshot is complete. The record is the sequence number up to which the slot may be
-                    purged. */
-} entry_timing;
-
-static inline void outbox_entry_put(buf *row, unsigned slot, entry_timing timing, span record)
-{
-    wire_put(row, slot * 4U + timing);
-    wire_put_span(row, record);
-}
-
-static inline span outbox_entry_get(wire *row, unsigned *slot, entry_timing *timing)
-{
-    uint64_t head = wire_get(row);
-    *slot = (unsigned)(head / 4 % JOURNAL_PARTS);
-    *timing = (entry_timing)(head % 4);
-    return wire_get_span(row);
-}

@@ -1,6 +1,4 @@
-# bench/run builds these. With the tests they are built too, so that they do not rot.
-foreach(name gumbo seen)
-    add_executable(bench_${name} ${name}.c)
-    target_link_libraries(bench_${name} PRIVATE tt_frontier tt_extract)
-    set_property(TARGET bench_${name} PROPERTY EXCLUDE_FROM_ALL $<NOT:$<BOOL:${TIPTOE_TESTS}>>)
-endforeach()
+# bench/run builds this. With the tests it is built too, so that it does not rot.
+add_executable(bench_gumbo gumbo.c)
+target_link_libraries(bench_gumbo PRIVATE tt_extract)
+set_property(TARGET bench_gumbo PROPERTY EXCLUDE_FROM_ALL $<NOT:$<BOOL:${TIPTOE_TESTS}>>)

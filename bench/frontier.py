@@ -1,10 +1,9 @@
 """Times a generated frontier of 60-character URLs. Each argument is URLS:HOSTS."""
 import os
 import shutil
-import subprocess
 import sys
 
-from harness import LOCAL, PROGRAMS, nginx, run
+from harness import LOCAL, nginx, run
 
 PAGES = 100_000
 
@@ -27,5 +26,4 @@ with nginx("location / { return 200 '$host$uri'; } location = /robots.txt { retu
         print(f"{crawl}  crawl {PAGES} pages, with {crawl.written / PAGES:.0f} B written for each")
         print(f"{run(f'crawl {LOCAL} --max-pages {2 * PAGES} --memory 64M')}  as many more, with --memory 64M",
               flush=True)
-        subprocess.run([PROGRAMS / "bench_seen", "tiptoe-crawl", str(hosts)], check=True)
         shutil.rmtree("tiptoe-crawl")

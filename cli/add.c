@@ -6,20 +6,18 @@
 static int run(invocation *call)
 {
     error err;
+    order_result result = {0};
+    const int64_t *counts = result.counts;
     if (!check_given_settings(call, &err))
         return fail_usage(call, &err);
-    json_t *totals = target_add_seeds(call, &err);
-    if (!totals)
+    if (!target_configure_and_order(call, (order){ORDER_ADD}, &result, &err))
         return fail_work(&err);
-    if (json_object_get(totals, "added"))
-        say("%s added, %s known already, %s skipped%s",
-            format_amount(json_get_int(totals, "added"), "seed").text,
-            format_count(json_get_int(totals, "known")).text,
-            format_count(json_get_int(totals, "skipped")).text,
-            json_get_int(totals, "skipped") ? " (tiptoe explain URL says why)" : "");
+    if (result.has[RESULT_ADDED])
+        say("%s added, %s known already, %s skipped%s", format_amount(counts[RESULT_ADDED], "seed").text,
+            format_count(counts[RESULT_KNOWN]).text, format_count(counts[RESULT_SKIPPED]).text,
+            counts[RESULT_SKIPPED] ? " (tiptoe explain URL says why)" : "");
     else
         say("the seeds have been passed to the cluster");
-    json_decref(totals);
     return EXIT_SUCCESS;
 }
 

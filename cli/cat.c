@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/target.h"
+#include "storage/urls.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "cli/target.h"
 #include "export/output.h"
+#include "export/query.h"
 
 #include <unistd.h>
 
@@ -17,9 +18,10 @@ static bool write_events(const json_t *events, bool as_json, output *out, error 
             json_write_ascii(event, &text);
             buf_add_char(&text, '\n');
         } else {
-            terminal_line(&text, "%s  %-7s  %s  (cursor %lld)", json_get_text(event, "fetched_at"),
+            terminal_line(&text, "%s  %-7s  %s  (cursor %lld%s%s)", json_get_text(event, "fetched_at"),
                           json_get_text(event, "change"), json_get_text(event, "url"),
-                          json_get_int(event, "cursor"));
+                          json_get_int(event, "cursor"), json_object_get(event, "node") ? " of " : "",
+                          json_get_text(event, "node"));
         }
     }
     bool ok = output_write(out, buf_span(&text), err) && output_flush(out, err);
@@ -33,16 +35,18 @@ static int list_events(const invocation *call, json_t *filters, bool as_json, in
     error err;
     output out = {.fd = STDOUT_FILENO, .is_direct = true};
     bool ok = true;
-    for (json_int_t until = 0, count = EVENTS_AT_ONCE; ok && *left && count == EVENTS_AT_ONCE;
-         *left -= count) {
-        json_t *question = json_pack("{sssOsIsI}", "ask", "changes", "filters", filters, "until", until,
-                                     "limit", (json_int_t)MIN(*left, EVENTS_AT_ONCE));
-        json_t *answer = target_ask(call, question, NULL, &err), *events = json_object_get(answer, "events");
+    json_t *question = json_pack("{sssO}", "ask", "changes", "filters", filters);
+    for (size_t count = EVENTS_AT_ONCE; ok && *left && count == EVENTS_AT_ONCE; *left -= (int64_t)count) {
+        json_put_int(question, "limit", MIN(*left, EVENTS_AT_ONCE));
+        json_t *answer = target_ask(call, json_incref(question), NULL, &err),
+               *events = json_object_get(answer, "events");
         ok = answer && write_events(events, as_json, &out, &err);
-        count = (json_int_t)json_array_size(events);
-        until = json_get_int(json_array_get(events, (size_t)count - 1), "cursor");
+        count = json_array_size(events);
+        if (json_object_set(question, "page", json_object_get(answer, "page")) != 0)
+            json_put_int(question, "until", json_get_int(json_array_get(events, count - 1), "cursor"));
         json_decref(answer);
     }
+    json_decref(question);
     buf_free(&out.pending);
     return ok || out.reader_is_gone ? EXIT_SUCCESS : fail_work(&err);
 }
@@ -72,4 +76,5 @@ const command CHANGES_COMMAND = {"changes",
                                  "Without --limit it lists 50. For a pipeline, see export --since.",
                                  "tiptoe changes\ntiptoe changes --host example.com --after 1d --limit none",
                                  {&JSON_TABLE, &FILTER_TABLE},
+                                 .takes_cluster = true,
                                  .run = run};

@@ -1,4 +1,4 @@
-#include "frontier/compact.h"
+#include "maintenance/compact.h"
 
 #include "base/log.h"
 #include "cli/command.h"

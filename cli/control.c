@@ -1,9 +1,10 @@
-/* The commands that are one short order each: pause, resume, stop, block, unblock and set. */
+/* The commands that are one short order each: pause, resume, stop, block, unblock, set and forget. */
 #include "base/log.h"
 #include "cli/help.h"
 #include "cli/target.h"
-#include "crawler/steering.h"
+#include "control/reconfigure.h"
 #include "monitor/print.h"
+#include "settings/settings.h"
 
 typedef struct {
     const json_t *patterns;
@@ -16,45 +17,41 @@ static const option host_rows[] = {{"host", OPTION_TEXT, offsetof(control_option
                                     "For this host alone: delay or max-pages"}};
 static const option_table PATTERN_TABLE = {pattern_rows, 1}, HOST_TABLE = {host_rows, 1};
 
-static int give(const invocation *call, json_t *order, const char *done)
+/* Takes `owned`, which the order borrows from. */
+static int give(const invocation *call, order o, json_t *owned)
 {
     error err;
-    if (!steering_check(order, &err)) {
-        json_decref(order);
-        return fail_usage(call, &err);
-    }
-    json_t *totals = target_order(call, order, &err);
-    if (!totals)
-        return fail_work(&err);
-    say("%s", json_object_get(totals, "stopped") && !json_get_int(totals, "stopped")
-                  ? "the crawl is not running"
-                  : done);
-    if (json_get_int(totals, "unmet_hosts"))
+    order_result result = {0};
+    int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
+               : !target_order(call, &o, &result, &err) ? fail_work(&err)
+                                                        : EXIT_SUCCESS;
+    json_decref(owned);
+    if (code)
+        return code;
+    say("%s", result.has[RESULT_STOPPED] && !result.counts[RESULT_STOPPED] ? "the crawl is not running"
+                                                                           : ORDER_TABLE[o.kind].outcome);
+    if (result.counts[RESULT_UNMET_HOSTS])
         say("the crawl has not met %s that you named, so check the spelling",
-            format_amount(json_get_int(totals, "unmet_hosts"), "host").text);
-    json_decref(totals);
+            format_amount(result.counts[RESULT_UNMET_HOSTS], "host").text);
     return EXIT_SUCCESS;
 }
 
-static int steer(invocation *call)
+static int give_for_hosts(invocation *call)
 {
-    static const char *const outcomes[][2] = {
-        {"pause", "paused. Requests in flight will finish"},
-        {"resume", "resumed"},
-        {"stop", "the crawl stops once its requests in flight are stored"},
-        {"block", "blocked. Requests in flight will finish, and what is stored stays"},
-        {"unblock", "unblocked. What was skipped is judged again"},
-    };
     json_t *hosts = json_array();
     for (size_t i = 0; i < call->count; i++)
         json_array_append_new(hosts, json_text(span_of(call->arguments[i])));
-    size_t kind = 0;
-    while (kind + 1 < COUNT_OF(outcomes) && strcmp(outcomes[kind][0], call->command->name) != 0)
-        kind++;
     return give(call,
-                json_pack("{sssosO*}", "do", call->command->name, "hosts", hosts, "patterns",
-                          json_object_get(call->given, "match")),
-                outcomes[kind][1]);
+                (order){order_by_name(call->command->name), .hosts = hosts,
+                        .patterns = json_object_get(call->given, "match")},
+                hosts);
+}
+
+static int forget(invocation *call)
+{
+    if (!call->common.nats.urls)
+        return fail_usage(call, &(error){"this is for a cluster, so give --cluster"});
+    return give(call, (order){ORDER_FORGET, .node = call->arguments[0]}, NULL);
 }
 
 static int set(invocation *call)
@@ -75,10 +72,8 @@ static int set(invocation *call)
             return fail_usage(call, &err);
         }
     }
-    return give(
-        call,
-        json_pack("{sssosO*}", "do", "set", "values", values, "host", json_object_get(call->given, "host")),
-        "set");
+    return give(call, (order){ORDER_SET, .values = values, .host = json_get_text(call->given, "host")},
+                values);
 }
 
 static void list_live_settings(buf *out)
@@ -102,7 +97,7 @@ const command PAUSE_COMMAND = {"pause",
                                "Their URLs stay queued. " STORED,
                                "tiptoe pause\ntiptoe pause example.com '*.example.org'",
                                .takes_cluster = true,
-                               .run = steer};
+                               .run = give_for_hosts};
 const command RESUME_COMMAND = {"resume",
                                 "[HOSTS...]",
                                 0,
@@ -111,7 +106,7 @@ const command RESUME_COMMAND = {"resume",
                                 STORED " To start a stopped crawl, use tiptoe crawl.",
                                 "tiptoe resume\ntiptoe resume example.com",
                                 .takes_cluster = true,
-                                .run = steer};
+                                .run = give_for_hosts};
 const command STOP_COMMAND = {"stop",
                               "",
                               0,
@@ -120,7 +115,7 @@ const command STOP_COMMAND = {"stop",
                               NULL,
                               "tiptoe stop",
                               .takes_cluster = true,
-                              .run = steer};
+                              .run = give_for_hosts};
 const command BLOCK_COMMAND = {
     "block",
     "[HOSTS...]",
@@ -132,7 +127,7 @@ const command BLOCK_COMMAND = {
     {&PATTERN_TABLE},
     .is_order = true,
     .takes_cluster = true,
-    .run = steer};
+    .run = give_for_hosts};
 const command UNBLOCK_COMMAND = {"unblock",
                                  "[HOSTS...]",
                                  0,
@@ -143,7 +138,7 @@ const command UNBLOCK_COMMAND = {"unblock",
                                  {&PATTERN_TABLE},
                                  .is_order = true,
                                  .takes_cluster = true,
-                                 .run = steer};
+                                 .run = give_for_hosts};
 const command SET_COMMAND = {
     "set",
     "NAME VALUE...",
@@ -157,3 +152,14 @@ const command SET_COMMAND = {
     .takes_cluster = true,
     .more_help = list_live_settings,
     .run = set};
+
+const command FORGET_COMMAND = {"forget",
+                                "NODE",
+                                1,
+                                1,
+                                "Queue again the pages of a cluster's node whose folder is lost",
+                                "A node that has only stopped needs nothing: the others take over its hosts, "
+                                "and its pages stay in its folder.",
+                                "tiptoe forget b --cluster nats://10.0.0.1:4222",
+                                .takes_cluster = true,
+                                .run = forget};

@@ -7,6 +7,7 @@
 #include "monitor/answer.h"
 #include "notify/rules.h"
 #include "settings/values.h"
+#include "storage/state.h"
 
 #define MOST_HOSTS_WITH_LOGIN 20
 
@@ -102,14 +103,14 @@ static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web)
     return code;
 }
 
-int run_crawler(invocation *call, json_t *first_order)
+int run_crawler(invocation *call, const order *first_order)
 {
     error err;
     run_plan plan = {.settings = call->settings,
                      .first_order = first_order,
                      .given = call->given,
                      .nats = call->common.nats};
-    dashboard_config web = {.folder = call->folder};
+    dashboard_config web = {.folder = call->folder, .cluster = call->common.nats};
     alert_config alerts;
     bool ok =
         alert_config_read(&alerts, call->given, &err) && check_given_settings(call, &err) &&
@@ -118,7 +119,6 @@ int run_crawler(invocation *call, json_t *first_order)
     alert_config_free(&alerts);
     int code = ok ? crawl_with(call, &plan, &web) : fail_usage(call, &err);
     seed_list_free(plan.seeds);
-    json_decref(first_order);
     return code;
 }
 

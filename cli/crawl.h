@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
+#include "control/order.h"
 
 extern const option_table RUN_TABLE;
 
-/* `first_order` may be NULL. It is carried out before the run, which takes it. Gives the exit code. */
-int run_crawler(invocation *call, json_t *first_order);
+/* `first_order` may be NULL. It is carried out before the run. Gives the exit code. */
+int run_crawler(invocation *call, const order *first_order);
 
 /* Checks the settings that were given, by themselves. */
 bool check_given_settings(const invocation *call, error *err);

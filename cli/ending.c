@@ -32,12 +32,14 @@ static void advise_on_rest(advised *a, const run_result *result, const json_t *s
     long long queued = json_get_int(summary, "queued"),
               past_budget = json_get_int(summary, "past_host_budget");
     if (result->ending != ENDED_FINISHED) {
-        terminal_line(out, "To carry on: tiptoe crawl%s%s", run,
-                      result->ending == ENDED_AT_PAGES ? " --max-pages none" : "");
+        const char *budget = result->ending == ENDED_AT_BUDGET ? result->spent_budget : NULL;
+        terminal_line(out, "To carry on: tiptoe crawl%s%s%s%s", run, budget ? " --" : "",
+                      budget ? budget : "", budget ? " none" : "");
         return;
     }
     if (past_budget)
-        terminal_line(out, "To take more from each host: tiptoe crawl%s --max-host-pages N", run);
+        terminal_line(out, "To take more from each host: tiptoe crawl%s --%s N", run,
+                      json_get_text(summary, "host_budget"));
     if (json_get_int(summary, "failed") || queued > past_budget)
         terminal_line(out, "To try the others again: tiptoe retry%s, and then tiptoe crawl%s",
                       buf_text(a->cluster.len ? &a->cluster : &a->folder), run);
@@ -68,16 +70,17 @@ static short_text amount_in(const json_t *summary, const char *name, const char 
 void print_ending(const invocation *call, const run_result *result, const json_t *summary, buf *out)
 {
     static const char *const reasons[] = {[ENDED_FINISHED] = "Finished",
-                                          [ENDED_AT_PAGES] = "Stopped at --max-pages",
+                                          [ENDED_AT_BUDGET] = "Stopped at --",
                                           [ENDED_AT_TIME] = "Stopped at --max-time",
                                           [ENDED_BY_ORDER] = "Stopped on an order",
                                           [ENDED_BY_SIGNAL] = "Stopped by a signal"};
-    terminal_line(out, "%s after %s and %s. The crawl holds %s (%s), with %s failed and %s queued.",
-                  reasons[result->ending], format_duration(result->took).text,
-                  format_amount(result->requests, "request").text, amount_in(summary, "pages", "page").text,
-                  amount_in(summary, "duplicates", "duplicate").text,
-                  amount_in(summary, "failed", "URL").text,
-                  format_count(json_get_int(summary, "queued")).text);
+    terminal_line(
+        out, "%s%s after %s and %s. The crawl holds %s (%s), with %s failed and %s queued.",
+        reasons[result->ending],
+        result->ending == ENDED_AT_BUDGET && result->spent_budget ? result->spent_budget : "",
+        format_duration(result->took).text, format_amount(result->requests, "request").text,
+        amount_in(summary, "pages", "page").text, amount_in(summary, "duplicates", "duplicate").text,
+        amount_in(summary, "failed", "URL").text, format_count(json_get_int(summary, "queued")).text);
     print_leftovers(summary, out);
     print_seeds(json_object_get(summary, "seeds"), out);
     if (json_object_get(summary, "script_only"))

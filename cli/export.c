@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/help.h"
 #include "cli/target.h"
+#include "control/remote_source.h"
 #include "monitor/print.h"
 
 static void list_fields(buf *out)
@@ -63,11 +64,15 @@ static int export_with(const invocation *call, export_plan *plan)
 {
     error err;
     export_counts counts = {0};
-    source *from = target_source(call, &plan->selection, &err);
-    if (!from)
-        return fail_work(&err);
-    bool ok = export_run(plan, from, &counts, &err);
-    from->close(from);
+    remote *cluster = call->common.nats.urls ? remote_open(&call->common.nats, false, &err) : NULL;
+    source *from =
+        cluster ? remote_source(cluster, &plan->selection, selection_wants_newest(&plan->selection), &err)
+        : call->common.nats.urls ? NULL
+                                 : source_of_folders(call->common.folders, &plan->selection, &err);
+    bool ok = from && export_run(plan, from, &counts, &err);
+    if (from)
+        from->close(from);
+    remote_close(cluster);
     return !ok                                ? fail_work(&err)
            : plan->context.out.reader_is_gone ? EXIT_SUCCESS
                                               : tell(call, plan, &counts);

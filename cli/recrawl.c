@@ -2,17 +2,15 @@
 
 #include "base/log.h"
 #include "cli/target.h"
-#include "monitor/print.h"
+#include "control/reconfigure.h"
+#include "export/query.h"
 
-static int tell_running_crawl(const invocation *call, json_t *order)
+static int tell_running_crawl(invocation *call, const order *o)
 {
     error err;
-    json_t *totals = target_configure(call, &err) ? target_order(call, json_incref(order), &err) : NULL;
-    json_decref(order);
-    if (!totals)
+    if (!target_configure_and_order(call, *o, &(order_result){0}, &err))
         return fail_work(&err);
-    say("the running crawl will visit the URLs again");
-    json_decref(totals);
+    say("%s", ORDER_TABLE[o->kind].outcome);
     return EXIT_SUCCESS;
 }
 
@@ -28,18 +26,14 @@ static int run(invocation *call)
 {
     error err;
     json_t *filters = options_pick(FILTER_TABLE, call->given);
-    query *checked = query_new(filters, &err);
-    json_t *order = json_pack("{ssso}", "do", "recrawl", "filters", filters);
-    bool ok = checked && check_given_settings(call, &err);
-    query_free(checked);
-    if (!ok) {
-        json_decref(order);
-        return fail_usage(call, &err);
-    }
+    order o = {ORDER_RECRAWL, .filters = filters};
     /* A folder that only happens to be here must not join the cluster. */
     bool is_client = call->common.nats.urls && !folder_is_node(call);
-    return is_client || store_is_busy(call->folder) ? tell_running_crawl(call, order)
-                                                    : run_crawler(call, order);
+    int code = order_check(&o, &err) && check_given_settings(call, &err)
+                   ? (is_client || store_is_busy(call->folder) ? tell_running_crawl : run_crawler)(call, &o)
+                   : fail_usage(call, &err);
+    json_decref(filters);
+    return code;
 }
 
 const command RECRAWL_COMMAND = {"recrawl",

@@ -33,4 +33,5 @@ const command REPORT_COMMAND = {
     NULL,
     "tiptoe report\ntiptoe report --json --limit none",
     {&OWN},
+    .takes_cluster = true,
     .run = run};

@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/target.h"
+#include "control/reconfigure.h"
 #include "monitor/print.h"
 
 typedef struct {
@@ -13,39 +14,21 @@ static const option rows[] = {
 };
 static const option_table OWN = {rows, COUNT_OF(rows)};
 
-static bool check_reasons(const json_t *reasons, error *err)
-{
-    const char *reason;
-    EACH_TEXT (reasons, reason)
-        if (!failure_by_name(span_of(reason)) && !(strlen(reason) == 3 && span_is_digits(span_of(reason))))
-            return FAIL(err,
-                        "--reason is timeout, broken, coding, too-large, status or an HTTP status, not '%s'",
-                        reason);
-    return true;
-}
-
 static int run(invocation *call)
 {
     error err;
-    retry_options o = {0};
     json_t *filters = options_pick((option_table){rows, 1}, call->given);
-    query *checked =
-        read_own_options(call, &o, &err) && check_reasons(o.reasons, &err) ? query_new(filters, &err) : NULL;
-    json_t *order = json_pack("{sssosO*}", "do", "retry", "filters", filters, "reasons", o.reasons);
-    if (!checked) {
-        json_decref(order);
-        return fail_usage(call, &err);
-    }
-    query_free(checked);
-    json_t *totals = target_order(call, order, &err);
-    if (!totals)
-        return fail_work(&err);
-    if (json_object_get(totals, "queued"))
+    order o = {ORDER_RETRY, .filters = filters, .reasons = json_object_get(call->given, "reason")};
+    order_result result = {0};
+    int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
+               : !target_order(call, &o, &result, &err) ? fail_work(&err)
+                                                        : EXIT_SUCCESS;
+    if (!code && result.has[RESULT_QUEUED])
         say("%s URLs are queued again, and %s parked hosts may be tried at once",
-            format_count(json_get_int(totals, "queued")).text,
-            format_count(json_get_int(totals, "unparked")).text);
-    json_decref(totals);
-    return EXIT_SUCCESS;
+            format_count(result.counts[RESULT_QUEUED]).text,
+            format_count(result.counts[RESULT_UNPARKED]).text);
+    json_decref(filters);
+    return code;
 }
 
 const command RETRY_COMMAND = {

@@ -19,7 +19,7 @@ static int run(invocation *call)
 {
     error err;
     serve_options o = {0};
-    dashboard_config config = {.folder = call->folder};
+    dashboard_config config = {.folder = call->folder, .cluster = call->common.nats};
     if (!read_own_options(call, &o, &err) || !dashboard_configure(&config, o.listen, o.token, &err))
         return fail_usage(call, &err);
     sigset_t stops;
@@ -42,7 +42,9 @@ const command SERVE_COMMAND = {
     0,
     0,
     "Serve the dashboard, its JSON API and /metrics",
-    "It works on a crawl that is running or stopped. crawl --serve does the same within the crawler.",
+    "It works on a crawl that is running or stopped. crawl --serve does the same within the crawler. With "
+    "--cluster it asks the running nodes, and needs no folder.",
     "tiptoe serve\ntiptoe serve --listen 0.0.0.0:8080 --token \"$(openssl rand -hex 16)\"",
     {&OWN},
+    .takes_cluster = true,
     .run = run};

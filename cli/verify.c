@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "frontier/audit.h"
+#include "maintenance/repair.h"
 #include "monitor/print.h"
 
 #define MOST_NAMED 10000

@@ -1,7 +1,5 @@
 #include "cluster/control_stream.h"
 
-#include "cluster/link.h"
-
 #include <unistd.h>
 
 #define READ_AT_ONCE 64
@@ -72,11 +70,14 @@ bool control_stream_load(caller *c, ownership *out, error *err)
 {
     stream_info info;
     uint64_t cursor = 0;
+    usec start = clock_wall();
     /* A stream that is new, or has just changed its leader, may drop a request without a word. */
     for (int tries = 0; tries < 5 && stream_open(c, CONTROL_STREAM, false, &info, err); tries++) {
         if (control_stream_read(c, &(control_reader){restore_plain, apply_plain, out}, &cursor, info.last,
-                                err))
+                                err)) {
+            out->read_at = start;
             return true;
+        }
         usleep(200000);
     }
     return false;

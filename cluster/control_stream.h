@@ -2,11 +2,8 @@
  */
 #pragma once
 
-#include "cluster/nats.h"
 #include "cluster/ownership.h"
-
-#define CONTROL_STREAM "control"
-#define JOURNAL_STREAM "journal"
+#include "cluster/streams.h"
 
 typedef struct {
     /* Replaces all that is known. */

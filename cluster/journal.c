@@ -3,14 +3,13 @@
 #include "base/coding.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "cluster/link.h"
-#include "storage/txn.h"
+#include "cluster/outbox.h"
 
+#include <stdatomic.h>
 #include <utlist.h>
 
 #define TICK (100 * MILLISECOND)
 #define PATIENCE (5 * SECOND)
-#define BYTES_A_SENDING (4 * MIB)
 #define MOST_DELIVERED_BYTES (8 * MIB)
 #define MOST_RECORD_BYTES (8 * MIB) /* Of one message, unpacked. */
 #define READ_AT_ONCE 32
@@ -35,7 +34,7 @@ struct journal {
     alarm_clock alarm;
 
     pthread_mutex_t lock; /* Of these four. */
-    journal_wants orders;
+    journal_wants wants;
     journal_news news;
     uint64_t rung[JOURNAL_PARTS];
     size_t delivered_bytes;
@@ -46,6 +45,7 @@ struct journal {
     usec no_purge_until; /* After the journal has gone back, those on their way have the old numbers. */
     unsigned next_probe;
     bool has_delivered, has_complained;
+    atomic_bool is_gone;
 };
 
 void delivery_free(delivery *d)
@@ -105,77 +105,52 @@ bool journal_append(caller *c, buf *parts, error *err)
     return ok;
 }
 
-typedef struct {
-    buf early[JOURNAL_PARTS], usual[JOURNAL_PARTS];
-    uint64_t purges[JOURNAL_PARTS], last_row;
-} sending;
-
-static bool gather_rows(journal *c, sending *s, error *err)
+static bool send_outbox(journal *j, const journal_wants *wants, error *err)
 {
-    txn *t = txn_read(c->config.store);
-    size_t bytes = 0;
-    s->last_row = c->sent;
-    for (scan rows = scan_after_number(TABLE_OUTBOX, c->sent); bytes < BYTES_A_SENDING && scan_next(t, &rows);
-         bytes += rows.value.len) {
-        s->last_row = wire_fixed_at(scan_key(&rows), 0, 8);
-        bool is_repeat = s->last_row <= c->resend_up_to;
-        for (wire in = {rows.value, false}; wire_more(&in);) {
-            unsigned slot;
-            entry_timing timing;
-            span record = outbox_entry_get(&in, &slot, &timing);
-            if (timing == ENTRY_PURGE && !is_repeat)
-                s->purges[slot] = wire_get(&(wire){record, false});
-            else if (timing != ENTRY_PURGE && !(timing == ENTRY_ONCE && is_repeat))
-                wire_put_span(timing == ENTRY_USUAL ? &s->usual[slot] : &s->early[slot], record);
-        }
-    }
-    return txn_commit(t, err);
-}
-
-static bool send_outbox(journal *c, const journal_wants *orders, error *err)
-{
-    if (c->sent >= orders->last_row ||
-        (clock_steady() < c->next_sending && !orders->is_in_a_hurry && !orders->is_idle))
+    if (j->sent >= wants->last_row ||
+        (clock_steady() < j->next_sending && !wants->is_in_a_hurry && !wants->is_idle))
         return true;
-    sending *s = mem_zeroed(sizeof *s);
+    outgoing *s = mem_zeroed(sizeof *s);
+    txn *t = txn_read(j->config.store);
+    outbox_gather(t, j->sent, j->resend_up_to, s);
     size_t count = 0;
     uint64_t last_sequence = 0;
-    bool ok = gather_rows(c, s, err) &&
-              append_parts(c->caller, c->coder, s->early, &last_sequence, &count, err) &&
-              append_parts(c->caller, c->coder, s->usual, &last_sequence, &count, err);
+    bool ok = txn_commit(t, err) &&
+              append_parts(j->caller, j->coder, s->early, &last_sequence, &count, err) &&
+              append_parts(j->caller, j->coder, s->usual, &last_sequence, &count, err);
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
-        if (ok && s->purges[slot] && clock_steady() >= c->no_purge_until)
-            ok = stream_purge(c->caller, JOURNAL_STREAM, nats_subject(c->nats, JOURNAL_STREAM, slot),
+        if (ok && s->purges[slot] && clock_steady() >= j->no_purge_until)
+            ok = stream_purge(j->caller, JOURNAL_STREAM, nats_subject(j->nats, JOURNAL_STREAM, slot),
                               s->purges[slot] + 1, err);
         buf_free(&s->early[slot]);
         buf_free(&s->usual[slot]);
     }
     if (ok)
-        c->sent = s->last_row > c->sent ? s->last_row : orders->last_row;
-    if (ok && last_sequence > c->bookmark) {
-        c->bookmark = last_sequence;
-        c->bookmark_time = 0; /* Its time shows when it is read, which it may never be. */
+        j->sent = s->last_row > j->sent ? s->last_row : wants->last_row;
+    if (ok && last_sequence > j->bookmark) {
+        j->bookmark = last_sequence;
+        j->bookmark_time = 0; /* Its time shows when it is read, which it may never be. */
     }
-    usec gap = MIN((usec)count * GAP_PER_MESSAGE, MIN(c->config.lease / 6, SECOND));
-    c->next_sending = clock_steady() + (c->sent < orders->last_row ? 0 : gap);
+    usec gap = MIN((usec)count * GAP_PER_MESSAGE, MIN(j->config.lease / 6, SECOND));
+    j->next_sending = clock_steady() + (j->sent < wants->last_row ? 0 : gap);
     free(s);
     return ok;
 }
 
-static void deliver(journal *c, delivery *d)
+static void deliver(journal *j, delivery *d)
 {
-    pthread_mutex_lock(&c->lock);
-    DL_APPEND(c->news.deliveries, d);
-    c->delivered_bytes += d->records.cap + sizeof *d;
-    c->news.idle_at = 0;
-    c->orders.is_idle = false;
-    pthread_mutex_unlock(&c->lock);
-    c->has_delivered = true;
+    pthread_mutex_lock(&j->lock);
+    DL_APPEND(j->news.deliveries, d);
+    j->delivered_bytes += d->records.cap + sizeof *d;
+    j->news.idle_at = 0;
+    j->wants.is_idle = false;
+    pthread_mutex_unlock(&j->lock);
+    j->has_delivered = true;
 }
 
-static void take_message(journal *c, unsigned slot, const stream_message *message)
+static void take_message(journal *j, unsigned slot, const stream_message *message)
 {
-    part *p = &c->parts[slot];
+    part *p = &j->parts[slot];
     if (!message->sequence) {
         p->must_probe = false;
         p->rung = p->cursor;
@@ -186,7 +161,7 @@ static void take_message(journal *c, unsigned slot, const stream_message *messag
     delivery *d = mem_zeroed(sizeof *d);
     *d = (delivery){.slot = slot, .sequence = message->sequence, .grant = p->grant};
     if (message->sequence) {
-        if (coder_decode(c->coder, SPAN("zstd"), buf_span(&message->data), MOST_RECORD_BYTES, &d->records) !=
+        if (coder_decode(j->coder, SPAN("zstd"), buf_span(&message->data), MOST_RECORD_BYTES, &d->records) !=
             DECODED) {
             say("message %llu of the journal is not from tiptoe, and is passed over",
                 (unsigned long long)message->sequence);
@@ -196,11 +171,11 @@ static void take_message(journal *c, unsigned slot, const stream_message *messag
         d->records.ptr = mem_resize(d->records.ptr, d->records.cap);
         p->cursor = message->sequence;
     }
-    if (message->sequence && message->sequence >= c->bookmark) {
-        c->bookmark = message->sequence;
-        c->bookmark_time = message->time;
+    if (message->sequence && message->sequence >= j->bookmark) {
+        j->bookmark = message->sequence;
+        j->bookmark_time = message->time;
     }
-    deliver(c, d);
+    deliver(j, d);
 }
 
 static bool is_behind(const part *p)
@@ -209,142 +184,148 @@ static bool is_behind(const part *p)
 }
 
 /* One message of each part that is behind. *is_done says that none is any more. */
-static bool read_round(journal *c, bool *is_done, error *err)
+static bool read_round(journal *j, bool *is_done, error *err)
 {
     stream_message batch[READ_AT_ONCE];
     unsigned slots[READ_AT_ONCE], count = 0;
     /* Settings and scope come first, since they bear on everything else. */
     for (unsigned i = 0; i < JOURNAL_PARTS && count < READ_AT_ONCE; i++) {
         unsigned slot = (COMMON_SLOT + i) % JOURNAL_PARTS;
-        if (!is_behind(&c->parts[slot]))
+        if (!is_behind(&j->parts[slot]))
             continue;
         batch[count] =
-            (stream_message){nats_subject(c->nats, JOURNAL_STREAM, slot), c->parts[slot].cursor + 1};
+            (stream_message){nats_subject(j->nats, JOURNAL_STREAM, slot), j->parts[slot].cursor + 1};
         slots[count++] = slot;
     }
     *is_done = !count;
-    bool ok = !count || stream_read(c->caller, JOURNAL_STREAM, batch, count, err);
+    bool ok = !count || stream_read(j->caller, JOURNAL_STREAM, batch, count, err);
     for (unsigned i = 0; i < count; i++) {
         if (ok)
-            take_message(c, slots[i], &batch[i]);
+            take_message(j, slots[i], &batch[i]);
         buf_free(&batch[i].data);
     }
     return ok;
 }
 
 /* It stops when the writer has enough, and after a tick, so that the outbox gets its turn. */
-static bool read_parts(journal *c, bool *is_done, error *err)
+static bool read_parts(journal *j, bool *is_done, error *err)
 {
     bool ok = true, has_room = true;
     *is_done = false;
     for (usec until = clock_steady() + TICK; ok && !*is_done && has_room && clock_steady() < until;) {
-        pthread_mutex_lock(&c->lock);
-        has_room = c->delivered_bytes < MOST_DELIVERED_BYTES;
-        pthread_mutex_unlock(&c->lock);
-        ok = !has_room || read_round(c, is_done, err);
+        pthread_mutex_lock(&j->lock);
+        has_room = j->delivered_bytes < MOST_DELIVERED_BYTES;
+        pthread_mutex_unlock(&j->lock);
+        ok = !has_room || read_round(j, is_done, err);
     }
     return ok;
 }
 
-static void probe_all(journal *c)
+static void probe_all(journal *j)
 {
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
-        c->parts[slot].must_probe = true;
+        j->parts[slot].must_probe = true;
 }
 
 /* NATS acknowledges before it syncs. If it has lost messages, what we still have is sent again, and
  * since their numbers will be given out anew, all is read again. */
-static bool check_history(journal *c, error *err)
+static bool check_history(journal *j, error *err)
 {
-    uint64_t reconnections = nats_reconnections(c->nats) + 1;
+    uint64_t reconnections = nats_reconnections(j->nats) + 1;
     bool has_gone_back;
-    if (reconnections == c->reconnections && !c->failing_since)
+    if (reconnections == j->reconnections && !j->failing_since)
         return true;
-    if (!stream_has_gone_back(c->caller, JOURNAL_STREAM, c->bookmark, c->bookmark_time, &has_gone_back, err))
+    stream_info info;
+    bool ok = stream_get_info(j->caller, JOURNAL_STREAM, &info, err);
+    j->is_gone = info.is_gone || (ok && info.id != j->config.stream_id);
+    if (j->is_gone)
+        return FAIL(err, "NATS has lost it");
+    if (!ok ||
+        !stream_has_gone_back(j->caller, JOURNAL_STREAM, j->bookmark, j->bookmark_time, &has_gone_back, err))
         return false;
     /* Without its time, a message that has taken the bookmark's number cannot be told from it. */
-    if (has_gone_back || (c->reconnections && reconnections != c->reconnections && !c->bookmark_time)) {
-        c->resend_up_to = MAX(c->sent, c->resend_up_to);
-        c->sent = 0;
+    if (has_gone_back || (j->reconnections && reconnections != j->reconnections && !j->bookmark_time)) {
+        j->resend_up_to = MAX(j->sent, j->resend_up_to);
+        j->sent = 0;
     }
-    c->reconnections = reconnections;
-    probe_all(c);
+    j->reconnections = reconnections;
+    probe_all(j);
     if (!has_gone_back)
         return true;
     say("NATS has lost the newest part of the journal, which this node sends again");
-    c->bookmark = 0;
+    j->bookmark = 0;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
-        c->parts[slot].cursor = c->parts[slot].rung = 0;
-    c->no_purge_until = clock_steady() + 5 * MINUTE;
-    c->parts[COMMON_SLOT].reached = 0;
+        j->parts[slot].cursor = j->parts[slot].rung = 0;
+    j->no_purge_until = clock_steady() + 5 * MINUTE;
+    j->parts[COMMON_SLOT].reached = 0;
     delivery *rewind = mem_zeroed(sizeof *rewind);
     rewind->is_rewind = true;
-    deliver(c, rewind);
+    deliver(j, rewind);
     return true;
 }
 
 /* The journal's end is read after our own records are in it, and before the parts are probed. So
  * if nothing turns up, this node has applied all that concerns it up to that end. */
-static bool find_idle(journal *c, uint64_t *idle_at, error *err)
+static bool find_idle(journal *j, uint64_t *idle_at, error *err)
 {
     stream_info info;
-    if (!stream_get_info(c->caller, JOURNAL_STREAM, &info, err))
+    if (!stream_get_info(j->caller, JOURNAL_STREAM, &info, err))
         return false;
     if (*idle_at == info.last + 1)
         return true;
-    probe_all(c);
+    probe_all(j);
     bool ok = true, is_done = false;
-    while (ok && !is_done && !c->has_delivered)
-        ok = read_round(c, &is_done, err);
-    *idle_at = ok && !c->has_delivered ? info.last + 1 : 0;
+    while (ok && !is_done && !j->has_delivered)
+        ok = read_round(j, &is_done, err);
+    *idle_at = ok && !j->has_delivered ? info.last + 1 : 0;
     return ok;
 }
 
-static bool carry_once(journal *c, bool *is_done, error *err)
+static bool carry_once(journal *j, bool *is_done, error *err)
 {
-    pthread_mutex_lock(&c->lock);
-    journal_wants orders = c->orders;
-    uint64_t idle_at = c->news.idle_at, sent_before = c->sent;
+    pthread_mutex_lock(&j->lock);
+    journal_wants wants = j->wants;
+    uint64_t idle_at = j->news.idle_at, sent_before = j->sent;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++) {
-        c->parts[slot].grant = orders.grants[slot];
-        c->parts[slot].rung = MAX(c->parts[slot].rung, c->rung[slot]);
-        c->rung[slot] = 0;
+        j->parts[slot].grant = wants.grants[slot];
+        j->parts[slot].rung = MAX(j->parts[slot].rung, j->rung[slot]);
+        j->rung[slot] = 0;
     }
-    pthread_mutex_unlock(&c->lock);
-    c->has_delivered = false;
-    c->parts[c->next_probe++ % JOURNAL_PARTS].must_probe = true;
-    bool ok = check_history(c, err) && send_outbox(c, &orders, err) && read_parts(c, is_done, err);
-    bool seems_idle = ok && *is_done && orders.is_idle && !c->has_delivered && c->sent >= orders.last_row;
-    ok = ok && (!seems_idle || find_idle(c, &idle_at, err));
+    pthread_mutex_unlock(&j->lock);
+    j->has_delivered = false;
+    j->parts[j->next_probe++ % JOURNAL_PARTS].must_probe = true;
+    bool ok = check_history(j, err) && send_outbox(j, &wants, err) && read_parts(j, is_done, err);
+    bool seems_idle = ok && *is_done && wants.is_idle && !j->has_delivered && j->sent >= wants.last_row;
+    ok = ok && (!seems_idle || find_idle(j, &idle_at, err));
 
-    pthread_mutex_lock(&c->lock);
-    idle_at = ok && seems_idle && c->orders.is_idle && c->orders.last_row == orders.last_row ? idle_at : 0;
-    bool has_news = c->has_delivered || c->sent != sent_before || idle_at != c->news.idle_at;
-    c->news = (journal_news){
-        c->news.deliveries,         c->sent, c->bookmark,
-        (uint64_t)c->bookmark_time, idle_at, (int64_t)(orders.last_row - MIN(c->sent, orders.last_row))};
+    pthread_mutex_lock(&j->lock);
+    idle_at = ok && seems_idle && j->wants.is_idle && j->wants.last_row == wants.last_row ? idle_at : 0;
+    bool has_news = j->has_delivered || j->sent != sent_before || idle_at != j->news.idle_at;
+    j->news = (journal_news){
+        j->news.deliveries,         j->sent, j->bookmark,
+        (uint64_t)j->bookmark_time, idle_at, (int64_t)(wants.last_row - MIN(j->sent, wants.last_row))};
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
-        c->news.lag += is_behind(&c->parts[slot]);
-    *is_done |= c->delivered_bytes >= MOST_DELIVERED_BYTES;
-    pthread_mutex_unlock(&c->lock);
+        j->news.lag += is_behind(&j->parts[slot]);
+    *is_done |= j->delivered_bytes >= MOST_DELIVERED_BYTES;
+    pthread_mutex_unlock(&j->lock);
     if (has_news)
-        c->config.ring(c->config.context);
+        j->config.ring(j->config.context);
     return ok;
 }
 
 static void *run(void *context)
 {
-    journal *c = context;
+    journal *j = context;
     error err;
-    for (usec soonest = 0, latest = 0; alarm_wait(&c->alarm, soonest, latest);) {
-        bool is_done = true, ok = carry_once(c, &is_done, &err);
+    for (usec soonest = 0, latest = 0; alarm_wait(&j->alarm, soonest, latest);) {
+        bool is_done = true, ok = carry_once(j, &is_done, &err);
         usec now = clock_steady();
-        c->failing_since = ok ? 0 : c->failing_since ? c->failing_since : now;
-        if (!ok && !c->has_complained && now > c->failing_since + COMPLAIN_AFTER) {
+        j->failing_since = ok ? 0 : j->failing_since ? j->failing_since : now;
+        if (!ok && !j->has_complained && now > j->failing_since + COMPLAIN_AFTER) {
             say("the journal cannot be used: %s. Nothing is lost, and this node keeps trying", err.text);
-            c->has_complained = true;
+            j->has_complained = true;
         }
-        c->has_complained &= !ok;
+        j->has_complained &= !ok;
         soonest = ok ? 0 : now + TICK;
         latest = ok && !is_done ? 0 : now + TICK;
     }
@@ -354,78 +335,83 @@ static void *run(void *context)
 static void on_bell(void *context, span message, const char *reply_to)
 {
     (void)reply_to;
-    journal *c = context;
+    journal *j = context;
     bool is_ours = false;
-    pthread_mutex_lock(&c->lock);
+    pthread_mutex_lock(&j->lock);
     for (wire in = {message, false}; wire_more(&in);) {
         uint64_t slot = wire_get(&in) % JOURNAL_PARTS, sequence = wire_get(&in);
-        c->rung[slot] = MAX(c->rung[slot], sequence);
-        is_ours |= c->orders.grants[slot] != 0;
+        j->rung[slot] = MAX(j->rung[slot], sequence);
+        is_ours |= j->wants.grants[slot] != 0;
     }
-    pthread_mutex_unlock(&c->lock);
+    pthread_mutex_unlock(&j->lock);
     if (is_ours)
-        alarm_ring(&c->alarm);
+        alarm_ring(&j->alarm);
 }
 
-static void free_journal(journal *c)
+static void free_journal(journal *j)
 {
-    for (delivery *d = c->news.deliveries, *next; d; d = next) {
+    for (delivery *d = j->news.deliveries, *next; d; d = next) {
         next = d->next;
         delivery_free(d);
     }
-    caller_free(c->caller);
-    coder_free(c->coder);
-    free(c);
+    caller_free(j->caller);
+    coder_free(j->coder);
+    free(j);
 }
 
 journal *journal_start(nats *n, const journal_config *config, error *err)
 {
-    journal *c = mem_zeroed(sizeof *c);
-    c->nats = n;
-    c->config = *config;
-    c->caller = caller_new(n, PATIENCE);
-    c->coder = coder_new();
-    c->news = (journal_news){NULL, config->acknowledged, config->bookmark, config->bookmark_time};
-    c->sent = config->acknowledged;
-    c->bookmark = config->bookmark;
-    c->bookmark_time = (usec)config->bookmark_time;
+    journal *j = mem_zeroed(sizeof *j);
+    j->nats = n;
+    j->config = *config;
+    j->caller = caller_new(n, PATIENCE);
+    j->coder = coder_new();
+    j->news = (journal_news){NULL, config->acknowledged, config->bookmark, config->bookmark_time};
+    j->sent = config->acknowledged;
+    j->bookmark = config->bookmark;
+    j->bookmark_time = (usec)config->bookmark_time;
     for (unsigned slot = 0; slot < JOURNAL_PARTS; slot++)
-        c->parts[slot].cursor = config->cursors[slot];
-    pthread_mutex_init(&c->lock, NULL);
-    alarm_init(&c->alarm);
-    if (nats_listen(n, nats_subject(n, "bell", -1), on_bell, c, err) &&
-        thread_start(&c->thread, "journal", run, c, err))
-        return c;
+        j->parts[slot].cursor = config->cursors[slot];
+    pthread_mutex_init(&j->lock, NULL);
+    alarm_init(&j->alarm);
+    if (nats_listen(n, nats_subject(n, "bell", -1), on_bell, j, err) &&
+        thread_start(&j->thread, "journal", run, j, err))
+        return j;
     nats_stop_listening(n);
-    free_journal(c);
+    free_journal(j);
     return NULL;
 }
 
-void journal_stop(journal *c)
+void journal_stop(journal *j)
 {
-    if (!c)
+    if (!j)
         return;
-    alarm_close(&c->alarm);
-    pthread_join(c->thread, NULL);
-    free_journal(c);
+    alarm_close(&j->alarm);
+    pthread_join(j->thread, NULL);
+    free_journal(j);
 }
 
-void journal_exchange(journal *c, const journal_wants *orders, journal_news *news)
+bool journal_is_gone(journal *j)
 {
-    pthread_mutex_lock(&c->lock);
-    bool is_idle = orders->is_idle && !c->news.deliveries;
-    bool has_changed = memcmp(orders->grants, c->orders.grants, sizeof orders->grants) != 0 ||
-                       orders->last_row != c->orders.last_row || is_idle != c->orders.is_idle ||
-                       orders->is_in_a_hurry != c->orders.is_in_a_hurry;
+    return j->is_gone;
+}
+
+void journal_exchange(journal *j, const journal_wants *wants, journal_news *news)
+{
+    pthread_mutex_lock(&j->lock);
+    bool is_idle = wants->is_idle && !j->news.deliveries;
+    bool has_changed = memcmp(wants->grants, j->wants.grants, sizeof wants->grants) != 0 ||
+                       wants->last_row != j->wants.last_row || is_idle != j->wants.is_idle ||
+                       wants->is_in_a_hurry != j->wants.is_in_a_hurry;
     if (has_changed)
-        c->news.idle_at = 0;
-    has_changed |= c->delivered_bytes >= MOST_DELIVERED_BYTES;
-    c->orders = *orders;
-    c->orders.is_idle = is_idle;
-    *news = c->news;
-    c->news.deliveries = NULL;
-    c->delivered_bytes = 0;
-    pthread_mutex_unlock(&c->lock);
+        j->news.idle_at = 0;
+    has_changed |= !wants->is_behind && j->delivered_bytes >= MOST_DELIVERED_BYTES;
+    j->wants = *wants;
+    j->wants.is_idle = is_idle;
+    *news = j->news;
+    j->news.deliveries = NULL;
+    j->delivered_bytes = wants->is_behind ? j->delivered_bytes : 0;
+    pthread_mutex_unlock(&j->lock);
     if (has_changed)
-        alarm_ring(&c->alarm);
+        alarm_ring(&j->alarm);
 }

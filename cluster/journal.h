@@ -18,6 +18,7 @@ typedef struct delivery {
 
 typedef struct {
     store *store;
+    uint64_t stream_id;
     uint64_t acknowledged, bookmark, bookmark_time;
     const uint64_t *cursors; /* One for each part of the journal. */
     usec lease;
@@ -26,7 +27,7 @@ typedef struct {
 } journal_config;
 
 journal *journal_start(nats *n, const journal_config *config, error *err); /* NULL on failure. */
-void journal_stop(journal *c); /* Accepts NULL. Stop listening first. */
+void journal_stop(journal *j); /* Accepts NULL. Stop listening first. */
 
 /* What the writer tells the journal thread, and what it learns in return. */
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     uint64_t last_row;              /* Committed, of the outbox. */
     bool is_idle;                   /* With everything that was delivered applied and committed. */
     bool is_in_a_hurry;
+    bool is_behind; /* It has not applied all that was delivered. */
 } journal_wants;
 
 typedef struct {
@@ -43,7 +45,9 @@ typedef struct {
     int64_t lag;
 } journal_news;
 
-void journal_exchange(journal *c, const journal_wants *orders, journal_news *news);
+void journal_exchange(journal *j, const journal_wants *wants, journal_news *news);
+/* Whether NATS has lost the stream, so that the node must join anew. */
+bool journal_is_gone(journal *j);
 void delivery_free(delivery *d);
 
 /* For a client: appends records to parts of the journal, and rings for them. `parts` has one buf for each,

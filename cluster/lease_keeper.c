@@ -125,7 +125,7 @@ static void free_lease_keeper(lease_keeper *b)
     free(b);
 }
 
-lease_keeper *lease_keeper_start(nats *n, const member *self,
+lease_keeper *lease_keeper_start(nats *n, const member *self, usec quiet_until,
                                  void (*changed)(void *context, const lease_state *t), void *context,
                                  error *err)
 {
@@ -137,6 +137,7 @@ lease_keeper *lease_keeper_start(nats *n, const member *self,
     pthread_mutex_init(&b->lock, NULL);
     alarm_init(&b->alarm);
     lease_start(&b->lease, self, clock_steady());
+    b->lease.quiet_until = quiet_until;
     if (thread_start(&b->thread, "heartbeat", run, b, err))
         return b;
     free_lease_keeper(b);

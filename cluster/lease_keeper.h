@@ -7,8 +7,9 @@
 
 typedef struct lease_keeper lease_keeper;
 
-/* `changed` is called with the lock held, after each reading. NULL on failure. */
-lease_keeper *lease_keeper_start(nats *n, const member *self,
+/* It gets no lease before `quiet_until`. `changed` is called with the lock held, after each reading. NULL on
+ * failure. */
+lease_keeper *lease_keeper_start(nats *n, const member *self, usec quiet_until,
                                  void (*changed)(void *context, const lease_state *t), void *context,
                                  error *err);
 void lease_keeper_stop(lease_keeper *b); /* Accepts NULL. */

@@ -1,4 +1,4 @@
-#include "cluster/link.h"
+#include "cluster/nats.h"
 
 #include "base/wire.h"
 
@@ -9,6 +9,7 @@
 #define MOST_SERVERS 16
 #define MOST_LISTENERS 4
 #define MOST_NAME_BYTES 40
+#define PART_BYTES (64 * KIB) /* A caller's patience is for one part, so it lasts over a slow link. */
 enum { PART_LAST, PART_MORE };
 
 typedef struct {
@@ -32,6 +33,7 @@ struct caller {
     natsInbox *inbox;
     natsSubscription *replies;
     uint64_t serial;
+    bool has_asked;
 };
 
 static bool check_name(const char *name, error *err)
@@ -48,15 +50,15 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
 }
 
 /* The library's defaults would take minutes to notice a dead server, and would then give up for good. */
-static natsStatus set_options(natsOptions *options, const nats_address *address, bool wants_tls)
+static natsStatus set_options(natsOptions *options, const nats_address *address, link_use use, bool wants_tls)
 {
     natsOptions_SetName(options, "tiptoe");
     natsOptions_SetTimeout(options, 2000);
-    natsOptions_SetPingInterval(options, 1000);
+    natsOptions_SetPingInterval(options, use == LINK_FOR_LEASES ? 1000 : 30000);
     natsOptions_SetMaxPingsOut(options, 3);
     natsOptions_SetMaxReconnect(options, -1);
     natsOptions_SetReconnectWait(options, 250);
-    natsOptions_SetWriteDeadline(options, 2000);
+    natsOptions_SetWriteDeadline(options, use == LINK_FOR_LEASES ? 2000 : 90000);
     natsOptions_SetErrorHandler(options, ignore_error, NULL);
     natsStatus status = natsOptions_SetSecure(options, wants_tls || address->ca || address->certificate);
     if (!status && address->ca)
@@ -69,7 +71,7 @@ static natsStatus set_options(natsOptions *options, const nats_address *address,
     return status;
 }
 
-static natsStatus open_connection(nats *n, const nats_address *address)
+static natsStatus open_connection(nats *n, const nats_address *address, link_use use)
 {
     char *urls[MOST_SERVERS];
     int count = 0;
@@ -84,7 +86,7 @@ static natsStatus open_connection(nats *n, const nats_address *address)
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
     if (!status && !(status = natsOptions_SetServers(options, (const char **)urls, count)) &&
-        !(status = set_options(options, address, wants_tls)))
+        !(status = set_options(options, address, use, wants_tls)))
         status = natsConnection_Connect(&n->connection, options);
     natsOptions_Destroy(options);
     while (count--)
@@ -105,7 +107,8 @@ static const char *advice_on(natsStatus status)
     case NATS_INVALID_ARG:
         return "that is no address such as nats://10.0.0.1:4222";
     default:
-        return "check the address and any files given, or start a server there with: nats-server -js";
+        return "check the address and any files given, or start a server there with: nats-server -js -sd "
+               "FOLDER";
     }
 }
 
@@ -122,13 +125,13 @@ static bool check_passwords(const char *urls, error *err)
     return true;
 }
 
-nats *nats_connect(const nats_address *address, error *err)
+nats *nats_connect(const nats_address *address, link_use use, error *err)
 {
     if (!check_name(address->name, err) || !check_passwords(address->urls, err))
         return NULL;
     nats *n = mem_zeroed(sizeof *n);
     span_store(span_of(address->name), n->name, sizeof n->name);
-    natsStatus status = open_connection(n, address);
+    natsStatus status = open_connection(n, address, use);
     buf_text(&n->shown);
     if (!status)
         return n;
@@ -146,6 +149,11 @@ void nats_close(nats *n)
     natsConnection_Destroy(n->connection);
     buf_free(&n->shown);
     free(n);
+}
+
+bool nats_is_closed(nats *n)
+{
+    return natsConnection_IsClosed(n->connection);
 }
 
 uint64_t nats_reconnections(nats *n)
@@ -229,9 +237,9 @@ void nats_reply(nats *n, const char *reply_to, span answer)
     buf part = {0};
     for (uint64_t number = 0; reply_to && (!number || answer.len); number++) {
         part.len = 0;
-        wire_put(&part, number * 2 + (answer.len > MOST_MESSAGE_BYTES ? PART_MORE : PART_LAST));
-        buf_add(&part, span_first(answer, MOST_MESSAGE_BYTES));
-        answer = span_after(answer, MOST_MESSAGE_BYTES);
+        wire_put(&part, number * 2 + (answer.len > PART_BYTES ? PART_MORE : PART_LAST));
+        buf_add(&part, span_first(answer, PART_BYTES));
+        answer = span_after(answer, PART_BYTES);
         nats_send(n, reply_to, buf_span(&part));
     }
     buf_free(&part);
@@ -317,10 +325,15 @@ bool nats_request_all(caller *c, nats_request *requests, size_t count, error *er
     return ok || FAIL(err, "NATS at %s does not answer", c->nats->shown.ptr);
 }
 
-bool nats_call(caller *c, nats_name subject, span question, buf *answer, error *err)
+void nats_ask(caller *c, nats_name subject, span question)
 {
-    uint64_t first = c->serial, serial;
-    bool is_unserved = false, ok = send_request(c, &(nats_request){subject.text, NULL, question});
+    c->has_asked = send_request(c, &(nats_request){subject.text, NULL, question});
+}
+
+bool nats_await(caller *c, buf *answer)
+{
+    uint64_t first = c->serial - 1, serial;
+    bool is_unserved = false, ok = c->has_asked;
     answer->len = 0;
     for (uint64_t number = 0, head = PART_MORE; ok && head % 2 == PART_MORE; number++) {
         natsMsg *message = next_reply(c, first, &serial, &is_unserved);
@@ -330,5 +343,5 @@ bool nats_call(caller *c, nats_name subject, span question, buf *answer, error *
         buf_add(answer, in.rest);
         natsMsg_Destroy(message);
     }
-    return ok || FAIL(err, is_unserved ? "it is not connected" : "it does not answer");
+    return ok;
 }

@@ -48,10 +48,14 @@ void heartbeat_encode(const heartbeat *h, buf *out)
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         if (slots_have(&h->counted, slot))
             encode_totals(&h->totals[slot], out);
-    for (unsigned i = 0; i < h->eviction_count; i++) {
-        wire_put(out, h->evictions[i].id);
-        wire_put(out, h->evictions[i].last_sequence);
+    /* A reader of release 0.1 stops after so many, and passes over the rest. */
+    for (unsigned i = 0; i < MOST_EVICTIONS; i++) {
+        wire_put(out, i < h->eviction_count ? h->evictions[i].id : 0);
+        wire_put(out, i < h->eviction_count ? h->evictions[i].last_sequence : 0);
     }
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (slots_have(&h->counted, slot))
+            wire_put(out, (uint64_t)h->totals[slot].bytes);
 }
 
 bool heartbeat_decode(span bytes, heartbeat *out)
@@ -70,11 +74,16 @@ bool heartbeat_decode(span bytes, heartbeat *out)
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         if (slots_have(&out->counted, slot))
             decode_totals(&in, &out->totals[slot]);
-    for (out->eviction_count = 0; wire_more(&in) && out->eviction_count < MOST_EVICTIONS;
-         out->eviction_count++) {
-        out->evictions[out->eviction_count].id = wire_get(&in);
-        out->evictions[out->eviction_count].last_sequence = wire_get(&in);
+    out->eviction_count = 0;
+    for (unsigned i = 0; i < MOST_EVICTIONS && wire_more(&in); i++) {
+        eviction *e = &out->evictions[out->eviction_count];
+        e->id = wire_get(&in);
+        e->last_sequence = wire_get(&in);
+        out->eviction_count += e->id != 0;
     }
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (slots_have(&out->counted, slot))
+            out->totals[slot].bytes = wire_more(&in) ? wire_get_int(&in) % (INT64_C(1) << 54) : 0;
     return !in.bad;
 }
 

@@ -62,6 +62,7 @@ typedef struct {
 
     uint64_t ring[SLOT_COUNT]; /* Who should hold each slot. Read it through ownership_ring. */
     bool ring_is_current;
+    usec read_at; /* For a client: when it had read all this, on the wall clock. */
 } ownership;
 
 void ownership_apply(ownership *o, uint64_t sequence, const heartbeat *h, usec server_time);

@@ -1,5 +1,4 @@
-/* JetStream's streams, through its JSON API. */
-#include "cluster/link.h"
+#include "cluster/streams.h"
 
 #include "base/digest.h"
 #include "base/log.h"
@@ -9,6 +8,7 @@
 
 #define OPENING_PATIENCE (20 * SECOND) /* Servers that have just started must first elect a leader. */
 #define COPIES 3
+#define LEAST_STREAM_BYTES (4 * MIB)
 #define PEERS_PATIENCE (8 * SECOND)
 
 enum {
@@ -23,6 +23,8 @@ enum {
     CODE_NOT_ENABLED = 10076,
     CODE_STORE_FAILED = 10077,
     CODE_ACCOUNT_EXCEEDED = 10002,
+    CODE_SIZE_REQUIRED = 10113,
+    CODE_SIZE_TOO_LARGE = 10122,
     CODE_UNSERVED = -1,
     CODE_SILENT = -2,
 };
@@ -50,12 +52,14 @@ static long long check_reply(const nats *n, const json_t *reply, error *err)
     if (code == CODE_UNSERVED || code == CODE_NOT_ENABLED || code == CODE_NOT_ENABLED_FOR_ACCOUNT)
         error_set(err,
                   "NATS at %s has no JetStream, or the crawl's stream is gone or has no leader. Start the "
-                  "servers with: nats-server -js",
+                  "servers with: nats-server -js -sd FOLDER",
                   place);
     else if (code == CODE_INSUFFICIENT || code == CODE_STORAGE_EXCEEDED || code == CODE_STORE_FAILED ||
              code == CODE_ACCOUNT_EXCEEDED)
-        error_set(err, "NATS at %s is full (%s). Give it more disk, or raise its max_file_store", place,
-                  text);
+        error_set(err,
+                  "NATS at %s is full (%s). Give it more disk, or raise its max_file_store or the stream's "
+                  "max_bytes",
+                  place, text);
     else if (code == CODE_NO_STREAM)
         error_set(err,
                   "NATS at %s has no crawl named '%s'. See --name, or start one with tiptoe crawl --cluster",
@@ -94,7 +98,7 @@ static long long read_info(caller *c, const char *kind, stream_info *info, error
     /* The time of creation differs from replica to replica, so the stream carries a number of ours. */
     *info = (stream_info){hash_of(json_span(json_object_get(config, "description")), 0) | 1,
                           (uint64_t)json_get_int(json_object_get(reply, "state"), "last_seq"),
-                          (int)json_get_int(config, "num_replicas")};
+                          (int)json_get_int(config, "num_replicas"), code == CODE_NO_STREAM};
     json_decref(reply);
     return code;
 }
@@ -104,15 +108,41 @@ bool stream_get_info(caller *c, const char *kind, stream_info *info, error *err)
     return !read_info(c, kind, info, err);
 }
 
+/* A quarter of what the account may store, so that a crawl's three streams leave room. */
+static json_int_t share_of_account(caller *c, int replicas)
+{
+    nats_request request = {"$JS.API.INFO"};
+    nats_request_all(c, &request, 1, &(error){""});
+    json_int_t most = json_get_int(json_object_get(request.reply, "limits"), "max_storage");
+    json_decref(request.reply);
+    return most > 0 ? most / 4 / replicas : NEVER;
+}
+
+/* The feed drops its oldest events at its size. The others have a size only where the account demands one,
+ * and refuse new messages there, since each one counts. */
 static long long create_stream(caller *c, const char *kind, int replicas, error *err)
 {
     const nats *n = caller_connection(c);
+    bool is_feed = strcmp(kind, CHANGES_STREAM) == 0;
     json_t *config =
-        json_pack("{ss so s[so] ss si}", "name", stream_name(n, kind).text, "description",
+        json_pack("{ss so s[so] ss si ss}", "name", stream_name(n, kind).text, "description",
                   json_sprintf("tiptoe %016llx", (unsigned long long)random_number()), "subjects",
                   nats_subject(n, kind, -1).text, json_sprintf("%s.>", nats_subject(n, kind, -1).text),
-                  "storage", "file", "num_replicas", replicas);
-    return call_api(c, "CREATE", kind, config, NULL, err);
+                  "storage", "file", "num_replicas", replicas, "discard", is_feed ? "old" : "new");
+    long long code =
+        is_feed ? CODE_SIZE_REQUIRED : call_api(c, "CREATE", kind, json_incref(config), NULL, err);
+    size_t wanted = is_feed ? 1024 * MIB : strcmp(kind, JOURNAL_STREAM) == 0 ? 256 * KIB * MIB : 64 * MIB;
+    json_int_t size = code == CODE_SIZE_REQUIRED ? MIN((json_int_t)wanted, share_of_account(c, replicas)) : 0;
+    for (bool is_too_large = size; is_too_large; size /= 2) {
+        json_put_int(config, "max_bytes", size);
+        code = call_api(c, "CREATE", kind, json_incref(config), NULL, err);
+        is_too_large =
+            size > (json_int_t)LEAST_STREAM_BYTES &&
+            (code == CODE_SIZE_TOO_LARGE || code == CODE_STORAGE_EXCEEDED || code == CODE_ACCOUNT_EXCEEDED ||
+             (code == CODE_NO_PEERS && strstr(err->text, "storage")));
+    }
+    json_decref(config);
+    return code;
 }
 
 /* A stream that was made while a server was down has too few copies. Where the servers are still too few,

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "cluster/server.h"
-#include "crawler/seeds.h"
+#include "control/order.h"
+#include "control/seeds.h"
 
-typedef enum { ENDED_FINISHED, ENDED_AT_PAGES, ENDED_AT_TIME, ENDED_BY_ORDER, ENDED_BY_SIGNAL } ending;
+typedef enum { ENDED_FINISHED, ENDED_AT_BUDGET, ENDED_AT_TIME, ENDED_BY_ORDER, ENDED_BY_SIGNAL } ending;
 
 typedef struct {
     ending ending;
     usec took;
     int64_t requests; /* In this run. */
     bool is_strict;
+    const char *spent_budget; /* The option's name, or NULL. */
 } run_result;
 
 /* What belongs to one process, and is not stored with the crawl. */
@@ -25,8 +27,8 @@ typedef struct {
     const json_t *given;    /* The other options, with the settings file's alerts. */
     run_options options;
     nats_address nats;
-    seed_list *seeds;          /* May be NULL. */
-    const json_t *first_order; /* May be NULL. */
+    seed_list *seeds;         /* May be NULL. */
+    const order *first_order; /* May be NULL. */
 } run_plan;
 
 /* Takes the seeds and the first order, and then fetches until there is a reason to end. */

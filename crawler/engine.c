@@ -3,19 +3,20 @@
 #include "crawler/loop.h"
 #include "crawler/worker.h"
 #include "fetch/resolver.h"
+#include "settings/values.h"
 
 #include <sys/resource.h>
 
 /* Of --memory. A host that keeps HTTP/2 connections to two origins takes two thirds of the first. Under a
- * long delay, seats that keep none take a quarter of the second, and their requests come on top of the kept
+ * long delay, places that keep none take a quarter of the second, and their requests come on top of the kept
  * ones. */
 #define BYTES_PER_CONNECTION (256 * KIB)
-#define BYTES_PER_SEAT (128 * KIB)
-#define BYTES_PER_CONNECTION_AMONG_SEATS (640 * KIB)
+#define BYTES_PER_PLACE (128 * KIB)
+#define BYTES_PER_CONNECTION_AMONG_PLACES (640 * KIB)
 #define LONG_DELAY (3 * SECOND)
 #define BYTES_PER_THREAD (16 * MIB)
 #define MOST_CACHE_BYTES (1 * MIB)
-#define LEAST_SEATS 1000
+#define LEAST_PLACES 1000
 
 #define FIXED_DESCRIPTORS 20
 #define THREAD_DESCRIPTORS 6
@@ -30,6 +31,7 @@ struct engine {
     access_rules *access;
     scheduler *scheduler;
     inbox *inbox;
+    const char *folder;
     loop dns_loop;
     resolver *resolver;
     buf workers; /* Of worker *. */
@@ -57,11 +59,12 @@ static bool choose_size(const settings *s, engine_size *size, error *err)
      * would leave the machine idle, so then there are more. */
     bool is_long = s->delay >= LONG_DELAY;
     int64_t affordable =
-        s->memory / (int64_t)(is_long ? BYTES_PER_CONNECTION_AMONG_SEATS : BYTES_PER_CONNECTION);
+        s->memory / (int64_t)(is_long ? BYTES_PER_CONNECTION_AMONG_PLACES : BYTES_PER_CONNECTION);
     int64_t connections = MIN(possible, s->connections ? s->connections : affordable);
-    int64_t wanted = MAX(connections, LEAST_SEATS) * MAX(s->delay / SECOND, 1);
-    int64_t seats = MAX(connections, MIN(wanted, is_long ? s->memory / (int64_t)BYTES_PER_SEAT : affordable));
-    *size = (engine_size){(unsigned)MIN(threads, connections), (unsigned)connections, (unsigned)seats};
+    int64_t wanted = MAX(connections, LEAST_PLACES) * MAX(s->delay / SECOND, 1);
+    int64_t places =
+        MAX(connections, MIN(wanted, is_long ? s->memory / (int64_t)BYTES_PER_PLACE : affordable));
+    *size = (engine_size){(unsigned)MIN(threads, connections), (unsigned)connections, (unsigned)places};
     return true;
 }
 
@@ -86,13 +89,13 @@ static void on_resolved(void *context, uint64_t ticket, span name, const dns_ans
                        clock_steady() + e->clock_offset);
 }
 
-static bool start_workers(engine *e, const char *folder, error *err)
+static bool start_workers(engine *e, error *err)
 {
     size_t share = (size_t)e->settings->memory / e->size.threads;
     for (unsigned i = 0; i < e->size.threads; i++) {
         worker_config config = {i,
                                 e->size.threads,
-                                {e->settings, e->trust, e->access, share / 16, folder},
+                                {e->settings, e->trust, e->access, share / 16, e->folder},
                                 MIN(share / 64, MOST_CACHE_BYTES),
                                 e->scheduler,
                                 e->inbox,
@@ -103,41 +106,82 @@ static bool start_workers(engine *e, const char *folder, error *err)
     return true;
 }
 
-engine *engine_start(const settings *s, const char *folder, inbox *in, usec crawl_time, usec clock_offset,
-                     error *err)
+static bool start_threads(engine *e, const settings *s, error *err)
 {
-    engine *e = mem_zeroed(sizeof *e);
-    *e = (engine){.settings = settings_new(s->given, err), .clock_offset = clock_offset, .inbox = in};
-    fetch_setup();
-    if (e->settings && choose_size(s, &e->size, err) && (e->trust = trust_new(s->ca_file, err)) &&
-        (e->access = access_new(e->settings, err)) && loop_open(&e->dns_loop, err) &&
-        (e->resolver = resolver_new(&e->dns_loop.uv, e->settings, on_resolved, e, err))) {
-        e->scheduler = scheduler_new(&(scheduler_config){e->size.threads, e->size.connections, e->size.seats,
-                                                         crawl_time, wake_worker, look_up, e});
-        if (start_workers(e, folder, err) && loop_start(&e->dns_loop, "dns", err))
-            return e;
-    }
-    engine_stop(e);
-    return NULL;
+    bool ok = (e->settings = settings_new(s->given, err)) && (e->trust = trust_new(s->ca_file, err)) &&
+              (e->access = access_new(e->settings, err)) && loop_open(&e->dns_loop, err) &&
+              (e->resolver = resolver_new(&e->dns_loop.uv, e->settings, on_resolved, e, err)) &&
+              start_workers(e, err) && loop_start(&e->dns_loop, "dns", err);
+    if (ok)
+        scheduler_set_listener(e->scheduler, &(scheduler_listener){wake_worker, look_up, e});
+    return ok;
 }
 
-void engine_stop(engine *e)
+void engine_halt(engine *e)
 {
     if (!e)
         return;
-    inbox_close(e->inbox);
     BUF_EACH (e->workers, worker *, w)
         worker_stop(*w);
     loop_stop(&e->dns_loop);
+    scheduler_set_listener(e->scheduler, &(scheduler_listener){0});
+}
+
+static void free_threads(engine *e)
+{
+    engine_halt(e);
     resolver_close(e->resolver);
     loop_close(&e->dns_loop);
     BUF_EACH (e->workers, worker *, w)
         worker_free(*w);
     buf_free(&e->workers);
-    scheduler_free(e->scheduler);
     trust_free(e->trust);
     access_free(e->access);
     settings_free(e->settings);
+    *e = (engine){.size = e->size,
+                  .clock_offset = e->clock_offset,
+                  .scheduler = e->scheduler,
+                  .inbox = e->inbox,
+                  .folder = e->folder};
+}
+
+engine *engine_start(const settings *s, const char *folder, inbox *in, usec crawl_time, usec clock_offset,
+                     error *err)
+{
+    engine_size size;
+    if (!choose_size(s, &size, err))
+        return NULL;
+    engine *e = mem_zeroed(sizeof *e);
+    *e = (engine){.size = size,
+                  .clock_offset = clock_offset,
+                  .inbox = in,
+                  .folder = folder,
+                  .scheduler = scheduler_new(
+                      &(scheduler_config){size.threads, size.connections, size.places, crawl_time})};
+    fetch_setup();
+    if (start_threads(e, s, err))
+        return e;
+    engine_free(e);
+    return NULL;
+}
+
+bool engine_suits(const engine *e, const settings *s)
+{
+    return !settings_differ_for_workers(e->settings->given, s->given);
+}
+
+bool engine_renew(engine *e, const settings *s, error *err)
+{
+    free_threads(e);
+    return start_threads(e, s, err);
+}
+
+void engine_free(engine *e)
+{
+    if (!e)
+        return;
+    free_threads(e);
+    scheduler_free(e->scheduler);
     free(e);
 }
 

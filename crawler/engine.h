@@ -2,21 +2,27 @@
 #pragma once
 
 #include "crawler/inbox.h"
-#include "frontier/scheduler.h"
+#include "schedule/scheduler.h"
 #include "settings/settings.h"
 
 typedef struct engine engine;
 
 typedef struct {
     unsigned threads, connections;
-    unsigned seats; /* Hosts at work at once. */
+    unsigned places; /* Hosts at work at once. */
 } engine_size;
 
 /* Keeps a copy of the settings. NULL on failure. */
 engine *engine_start(const settings *s, const char *folder, inbox *in, usec crawl_time, usec clock_offset,
                      error *err);
-/* Drops what is in flight. Accepts NULL. */
-void engine_stop(engine *e);
+/* Both accept NULL. The first stops its threads, and the second drops what was in flight. */
+void engine_halt(engine *e);
+void engine_free(engine *e);
+
+/* Whether its workers would do the same under these settings. */
+bool engine_suits(const engine *e, const settings *s);
+/* Replaces the workers. No job may be out. */
+bool engine_renew(engine *e, const settings *s, error *err);
 
 scheduler *engine_scheduler(const engine *e);
 engine_size engine_get_size(const engine *e);

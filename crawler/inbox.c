@@ -49,11 +49,10 @@ bool inbox_has_room(inbox *in)
 void inbox_put(inbox *in, job *j)
 {
     pthread_mutex_lock(&in->lock);
-    while (in->bytes > 2 * in->most_bytes && !in->is_closed)
-        pthread_cond_wait(&in->from_writer, &in->lock);
+
     DL_APPEND(in->jobs, j);
     in->bytes += job_memory(j);
-    in->is_rung |= ++in->count >= BATCH || j->is_urgent || !inbox_has_room(in);
+    in->is_rung |= ++in->count >= BATCH || j->turn.is_urgent || !inbox_has_room(in);
     bool wakes = in->is_rung || in->count == 1; /* The first job only shortens the writer's sleep. */
     pthread_mutex_unlock(&in->lock);
     if (wakes)
@@ -96,8 +95,6 @@ job *inbox_take(inbox *in, usec patience, bool *was_full)
     in->jobs = NULL;
     in->bytes = in->count = 0;
     in->is_rung = false;
-    if (*was_full)
-        pthread_cond_broadcast(&in->from_writer);
     pthread_mutex_unlock(&in->lock);
     return jobs;
 }

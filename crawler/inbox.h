@@ -16,7 +16,7 @@ typedef struct pending_call {
 inbox *inbox_new(size_t most_bytes);
 void inbox_free(inbox *in); /* Accepts NULL. */
 
-/* Takes the job. It waits only when far more than `most_bytes` are here, so that memory has a bound. */
+/* Takes the job. It never waits, since its caller is an event loop with other requests in flight. */
 void inbox_put(inbox *in, job *j);
 bool inbox_has_room(inbox *in);
 void inbox_ring(inbox *in);

@@ -50,13 +50,15 @@ void progress_end(progress *p)
 }
 
 static const char *limit_of(const progress *p, const progress_sample *old, const progress_sample *now,
-                            const unsigned *waits)
+                            const unsigned *waits, bool is_crowded)
 {
     usec elapsed = now->time - old->time;
     if ((now->committing - old->committing) * 10 > elapsed * 7)
         return "disk";
     if ((now->cpu - old->cpu) * 10 > elapsed * p->threads * 8)
         return "cpu";
+    if (is_crowded && !waits[WAIT_BANDWIDTH] && !waits[WAIT_CONNECTION])
+        return "places";
     wait_kind most = WAIT_WRITER;
     for (wait_kind kind = 0; kind < WAIT_WRITER; kind++)
         if (waits[kind] && (most == WAIT_WRITER || waits[kind] > waits[most]))
@@ -116,7 +118,8 @@ bool progress_tick(progress *p, frontier *f, scheduler *s)
            rate = (double)MAX(now.requests - old.requests, 0) / seconds;
     unsigned waits[WAIT_KINDS];
     scheduler_census(s, frontier_now(f), waits);
-    const char *limit = frontier_is_offline(f) ? "network" : limit_of(p, &old, &now, waits);
+    const char *limit =
+        frontier_is_offline(f) ? "network" : limit_of(p, &old, &now, waits, frontier_is_crowded(f));
     /* A crawl that is only waiting commits nothing else, and `status` should still see this. */
     bool is_news = strcmp(limit, json_get_text(p->live, "limited_by")) != 0 ||
                    waits[WAIT_REPLY] != json_get_int(p->live, "in_flight") ||

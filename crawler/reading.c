@@ -18,16 +18,19 @@ struct reader {
     recent *recent;
     buf codings, decoded, packed, location;
     job *job;
-    bool page_is_dated;
+    bool page_is_dated, page_is_copy;
     link_sink sink;
 };
 
-/* Such a link is skipped for the page that it is on, so the same one from another page must get through. */
-static bool may_be_calendar_trap(const reader *r, span link)
+/* Such a link may be skipped for the page that it is on, so the same one from another page must get through.
+ */
+static bool may_be_trap_here(const reader *r, span link)
 {
     url to;
-    return r->page_is_dated && url_view(link, &to) &&
-           shape_leaves_the_present(&r->job->url, &to, r->job->record.fetched_at);
+    const url *page = &r->job->url;
+    return (r->page_is_copy && span_starts(link, url_folder(page))) ||
+           (r->page_is_dated && url_view(link, &to) &&
+            shape_leaves_the_present(page, &to, r->job->record.fetched_at));
 }
 
 /* A link's flags and its page's depth decide how it is judged, so a change in either passes it on again. */
@@ -36,7 +39,7 @@ static void on_link(void *context, const found_link *link)
     reader *r = context;
     const discovery *page = &r->job->discovery;
     if ((page->flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP)) || link->modified ||
-        may_be_calendar_trap(r, link->url) || !recent_check(r->recent, link->url, link->flags, page->depth))
+        may_be_trap_here(r, link->url) || !recent_check(r->recent, link->url, link->flags, page->depth))
         link_encode(&r->job->links, link);
 }
 
@@ -90,16 +93,17 @@ void read_outcome(job *j, const fetch_reply *reply)
     fetch_record *r = &j->record;
     r->fetched_at = clock_wall();
     r->took = reply->took;
-    r->status = reply->status;
-    r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
+    j->turn.status = r->status = reply->status;
+    j->turn.failure = r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
     r->marks = reply->is_unverified ? MARK_UNVERIFIED : 0;
-    j->sent = reply->sent;
-    j->address = reply->address;
-    j->latency = reply->latency;
-    j->wire_bytes = reply->headers.len + reply->body.len;
+    j->turn.sent = reply->sent;
+    j->turn.address = reply->address;
+    j->turn.latency = reply->latency;
+    j->turn.wire_bytes = reply->headers.len + reply->body.len;
+    j->body_bytes = reply->body.len;
     j->unwanted_type = reply->unwanted;
     if (status_is_overload(reply->status))
-        j->retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
+        j->turn.retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
 }
 
 static bool decode(reader *r, job *j, span raw, size_t limit, span *body)
@@ -163,6 +167,7 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     if (status_is_success(reply->status)) {
         r->job = j;
         r->page_is_dated = shape_year(&j->url);
+        r->page_is_copy = recent_check(r->recent, sha256_span(&record->sha256), UINT16_MAX, 0);
         j->is_html = document_is_html(&doc);
         links_find(&doc, &r->sink);
         record->detail = span_of(r->sink.problem);

@@ -29,7 +29,7 @@ bool request_log_open(request_log *log, const char *path, error *err)
 void request_log_add(request_log *log, const job *j)
 {
     const fetch_record *r = &j->record;
-    if (!log->path || (!j->sent && r->failure == FAILURE_WITHDRAWN))
+    if (!log->path || (!j->turn.sent && r->failure == FAILURE_WITHDRAWN))
         return;
     json_t *line = json_pack("{so so ss so so so sI so so si}", "time",
                              json_time_or_null(r->fetched_at ? r->fetched_at : clock_wall()), "url",
@@ -39,9 +39,9 @@ void request_log_add(request_log *log, const job *j)
                                                    : "page",
                              "status", r->status ? json_integer(r->status) : json_null(), "error",
                              json_text_or_null(span_of(failure_name(r->failure))), "content_type",
-                             json_text_or_null(r->media_type), "bytes", (json_int_t)j->wire_bytes, "seconds",
-                             json_seconds(r->took), "address", json_text_or_null(r->address), "attempt",
-                             (int)j->attempts + 1);
+                             json_text_or_null(r->media_type), "bytes", (json_int_t)j->turn.wire_bytes,
+                             "seconds", json_seconds(r->took), "address", json_text_or_null(r->address),
+                             "attempt", (int)j->attempts + 1);
     json_write_ascii(line, &log->pending);
     buf_add_char(&log->pending, '\n');
     json_decref(line);

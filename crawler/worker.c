@@ -31,13 +31,13 @@ static void start_job(worker *w, job *j)
     }
     fetch_request request = {
         .url = j->url,
-        .session = j->seat / w->config.count,
-        .tenant = j->tenant,
-        .addresses = j->addresses,
+        .session = j->turn.place / w->config.count,
+        .occupant = j->turn.occupant,
+        .addresses = j->turn.addresses,
         .allow_private = j->allow_private,
         .may_log_in = j->may_log_in,
         .conditions = buf_span(&j->conditions),
-        .keep_connection = j->keep_connection,
+        .keep_connection = j->turn.keep_connection,
         .patient = j->discovery.flags & FOUND_AS_ASSET,
         .most_bytes = job_most_bytes(j, w->config.fetch.settings),
         .takes_part = j->kind == JOB_ROBOTS,
@@ -52,9 +52,9 @@ static void on_timer(uv_timer_t *timer);
 static void start_jobs(worker *w)
 {
     usec now = now_of(w), ask_again = NEVER;
-    for (job *j; w->starts < STARTS_A_ROUND && inbox_has_room(w->config.inbox) &&
-                 (j = scheduler_take(w->config.scheduler, w->config.number, now, &ask_again));) {
-        start_job(w, j);
+    for (turn *t; w->starts < STARTS_A_ROUND && inbox_has_room(w->config.inbox) &&
+                  (t = scheduler_take(w->config.scheduler, w->config.number, now, &ask_again));) {
+        start_job(w, job_of(t));
         if (++w->starts == STARTS_A_ROUND)
             worker_wake(w);
     }
@@ -96,7 +96,7 @@ static void on_doorbell(uv_async_t *doorbell)
 static bool on_sending(void *context, void *tag, const ip_address *address)
 {
     const worker *w = context;
-    return scheduler_sending(w->config.scheduler, tag, address, now_of(w));
+    return scheduler_sending(w->config.scheduler, &((job *)tag)->turn, address, now_of(w));
 }
 
 static bool on_headers(void *context, void *tag, int status, span headers)
@@ -110,7 +110,7 @@ static void on_done(void *context, void *tag, fetch_reply *reply)
     worker *w = context;
     job *j = tag;
     read_outcome(j, reply);
-    scheduler_finish(w->config.scheduler, j, now_of(w));
+    scheduler_finish(w->config.scheduler, &j->turn, now_of(w));
     read_reply(w->reader, j, reply);
     inbox_put(w->config.inbox, j);
     start_jobs(w);

@@ -4,7 +4,7 @@
 
 #include "crawler/inbox.h"
 #include "fetch/fetcher.h"
-#include "frontier/scheduler.h"
+#include "schedule/scheduler.h"
 
 typedef struct worker worker;
 

@@ -1,26 +1,11 @@
-/* The JSON API. docs/api.md describes it. */
-#include "dashboard/site.h"
+#include "dashboard/api.h"
 
-#include "crawler/steering.h"
+#include "control/reconfigure.h"
 #include "extract/extractor.h"
 
 #define USUAL_LIMIT 100
 #define MOST_LIMIT 5000
 #define MOST_TEXT_BYTES (256 * KIB)
-
-void respond_json(response *out, unsigned status, json_t *value)
-{
-    out->status = status;
-    out->type = "application/json";
-    json_write(value, &out->body);
-    buf_add_char(&out->body, '\n');
-    json_decref(value);
-}
-
-void respond_error(response *out, unsigned status, const char *text)
-{
-    respond_json(out, status, json_pack("{so}", "error", json_text(span_of(text))));
-}
 
 static void respond(response *out, json_t *answer, const error *err)
 {
@@ -72,13 +57,13 @@ void api_question(const request *r, const char *name, response *out)
     }
     json_t *question = changes_question(r, USUAL_LIMIT);
     json_put_text(question, "ask", name);
-    static const char *const texts[] = {"url", "host", "search", "sort"};
+    static const char *const texts[] = {"url", "host", "search", "sort", "page"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         json_put_text(question, texts[i], request_parameter(r, texts[i]));
     copy_number(r, "limit", question);
     json_put_int(question, "limit", MIN(json_get_int(question, "limit"), MOST_LIMIT));
     error err;
-    respond(out, crawl_ask(r->dashboard, question, NULL, &err), &err);
+    respond(out, crawl_ask(r->crawl, question, NULL, &err), &err);
 }
 
 /* A page is only ever given as text within JSON, so nothing of it can run. */
@@ -86,10 +71,9 @@ void api_page(const request *r, response *out)
 {
     error err;
     buf body = {0};
-    json_t *page =
-        crawl_ask(r->dashboard,
-                  json_pack("{ssso}", "ask", "body", "url", json_text(span_of(request_parameter(r, "url")))),
-                  &body, &err);
+    json_t *page = crawl_ask(
+        r->crawl, json_pack("{ssso}", "ask", "body", "url", json_text(span_of(request_parameter(r, "url")))),
+        &body, &err);
     document doc = {.headers = json_span(json_object_get(page, "headers")),
                     .media_type = json_span(json_object_get(page, "content_type")),
                     .body = buf_span(&body)};
@@ -115,15 +99,15 @@ void api_page(const request *r, response *out)
 
 void api_control(const request *r, response *out)
 {
-    error err;
-    json_t *order = json_read(buf_span(&r->body));
-    if (!is_steering(order) &&
-        !span_among(json_span(json_object_get(order, "do")), "add retry recrawl stop")) {
-        json_decref(order);
-        respond_error(out, MHD_HTTP_BAD_REQUEST,
-                      "an order is a JSON object whose \"do\" is add, pause, resume, block, unblock, set, "
-                      "retry, recrawl or stop");
-        return;
-    }
-    respond(out, crawl_order(r->dashboard, order, &err), &err);
+    error err = {"an order is a JSON object whose \"do\" is add, pause, resume, block, unblock, set, retry, "
+                 "recrawl or stop"};
+    json_t *json = json_read(buf_span(&r->body));
+    order_kind kind = order_by_name(json_get_text(json, "do"));
+    order o;
+    order_result result = {0};
+    bool ok = kind != ORDER_KINDS && (ORDER_TABLE[kind].traits & ORDER_IN_API) &&
+              order_from_json(json, &o, &err) && order_check(&o, &err) &&
+              crawl_order(r->crawl, &o, &result, &err);
+    respond(out, ok ? result_to_json(&result) : NULL, &err);
+    json_decref(json);
 }

@@ -1,54 +1,87 @@
-/* The crawl behind the dashboard: questions, orders, and a sample of its totals each second. */
-#include "dashboard/site.h"
+#include "dashboard/crawl.h"
 
-#include "crawler/control.h"
+#include "base/thread.h"
+#include "control/client.h"
+#include "control/remote.h"
+#include "control/remote_answers.h"
 #include "monitor/answer.h"
 
 #define KEPT_SAMPLES 900
 
-json_t *crawl_ask(dashboard *d, json_t *question, buf *body, error *err)
+struct watched_crawl {
+    const dashboard_config *config;
+    pthread_rwlock_t store_lock; /* Written to while the store is opened anew. */
+    store *store;
+    pthread_t sampler;
+    alarm_clock alarm;
+
+    pthread_mutex_t lock; /* Of the rest. */
+    pthread_cond_t sampled;
+    json_t *history, *totals;
+    uint64_t samples;
+    bool is_released;
+};
+
+static bool has_folder(const watched_crawl *c)
 {
-    pthread_rwlock_rdlock(&d->store_lock);
-    json_t *answer = d->store ? monitor_answer(d->store, question, body, err) : NULL;
-    if (!d->store)
-        error_set(err, "the crawl's folder cannot be read");
-    pthread_rwlock_unlock(&d->store_lock);
+    return c->config->store || !c->config->cluster.urls;
+}
+
+/* A node knows the cluster's totals by itself, and a cursor belongs to its own folder. */
+static bool is_for_cluster(const watched_crawl *c, const json_t *question)
+{
+    return c->config->cluster.urls &&
+           (!has_folder(c) ||
+            (span_among(json_span(json_object_get(question, "ask")), "report changes explain body host") &&
+             !json_object_get(question, "since") && !json_object_get(question, "until")));
+}
+
+json_t *crawl_ask(watched_crawl *c, json_t *question, buf *body, error *err)
+{
+    pthread_rwlock_rdlock(&c->store_lock);
+    error_set(err, "the crawl's folder cannot be read");
+    json_t *answer = is_for_cluster(c, question) ? cluster_answer(&c->config->cluster, question, body, err)
+                     : c->store                  ? monitor_answer(c->store, question, body, err)
+                                                 : NULL;
+    pthread_rwlock_unlock(&c->store_lock);
     json_decref(question);
     return answer;
 }
 
-json_t *crawl_order(dashboard *d, json_t *order, error *err)
+bool crawl_order(watched_crawl *c, const order *o, order_result *result, error *err)
 {
+    if (!has_folder(c)) {
+        remote *cluster = remote_open(&c->config->cluster, false, err);
+        bool ok = cluster && remote_order(cluster, o, err);
+        remote_close(cluster);
+        return ok;
+    }
     /* On a stopped crawl the order opens the store itself, and a process may have it open only once. */
-    bool is_own = !d->config.store && !store_is_busy(d->config.folder);
+    bool is_own = !c->config->store && !store_is_busy(c->config->folder);
     if (is_own) {
-        pthread_rwlock_wrlock(&d->store_lock);
-        store_close(d->store);
+        pthread_rwlock_wrlock(&c->store_lock);
+        store_close(c->store);
     }
-    json_t *totals = json_object();
-    control *c = control_open(d->config.folder, is_own ? CONTROL_EXISTING : CONTROL_RUNNING);
-    bool ok = control_finish(c, control_send(c, order, SPAN(""), totals, err), err);
+    folder_client *client = client_open(c->config->folder, is_own ? CLIENT_EXISTING : CLIENT_RUNNING);
+    bool ok = client_finish(client, client_send(client, *o, result, err), err);
     if (is_own) {
-        d->store = store_open(d->config.folder, STORE_READ, &(error){""});
-        pthread_rwlock_unlock(&d->store_lock);
+        c->store = store_open(c->config->folder, STORE_READ, &(error){""});
+        pthread_rwlock_unlock(&c->store_lock);
     }
-    json_decref(order);
-    if (!ok)
-        json_decref(totals);
-    return ok ? totals : NULL;
+    return ok;
 }
 
-static void reopen_if_replaced(dashboard *d)
+static void reopen_if_replaced(watched_crawl *c)
 {
-    pthread_rwlock_rdlock(&d->store_lock);
-    bool is_stale = !d->config.store && (!d->store || store_is_replaced(d->store));
-    pthread_rwlock_unlock(&d->store_lock);
+    pthread_rwlock_rdlock(&c->store_lock);
+    bool is_stale = has_folder(c) && !c->config->store && (!c->store || store_is_replaced(c->store));
+    pthread_rwlock_unlock(&c->store_lock);
     if (!is_stale)
         return;
-    pthread_rwlock_wrlock(&d->store_lock);
-    store_close(d->store);
-    d->store = store_open(d->config.folder, STORE_READ, &(error){""});
-    pthread_rwlock_unlock(&d->store_lock);
+    pthread_rwlock_wrlock(&c->store_lock);
+    store_close(c->store);
+    c->store = store_open(c->config->folder, STORE_READ, &(error){""});
+    pthread_rwlock_unlock(&c->store_lock);
 }
 
 static json_t *sample_of(const json_t *totals)
@@ -65,46 +98,79 @@ static json_t *sample_of(const json_t *totals)
 
 static void *take_samples(void *context)
 {
-    dashboard *d = context;
-    for (usec next = 0; alarm_wait(&d->alarm, next, next); next = clock_steady() + SECOND) {
-        reopen_if_replaced(d);
-        json_t *totals = crawl_ask(d, json_pack("{ss}", "ask", "totals"), NULL, &(error){""});
+    watched_crawl *c = context;
+    for (usec next = 0; alarm_wait(&c->alarm, next, next); next = clock_steady() + SECOND) {
+        reopen_if_replaced(c);
+        json_t *totals = crawl_ask(c, json_pack("{ss}", "ask", "totals"), NULL, &(error){""});
         if (!totals)
             continue;
-        pthread_mutex_lock(&d->lock);
-        json_decref(d->totals);
-        d->totals = totals;
-        json_array_append_new(d->history, sample_of(totals));
-        if (json_array_size(d->history) > KEPT_SAMPLES)
-            json_array_remove(d->history, 0);
-        d->samples++;
-        pthread_cond_broadcast(&d->sampled);
-        pthread_mutex_unlock(&d->lock);
+        pthread_mutex_lock(&c->lock);
+        json_decref(c->totals);
+        c->totals = totals;
+        json_array_append_new(c->history, sample_of(totals));
+        if (json_array_size(c->history) > KEPT_SAMPLES)
+            json_array_remove(c->history, 0);
+        c->samples++;
+        pthread_cond_broadcast(&c->sampled);
+        pthread_mutex_unlock(&c->lock);
     }
     return NULL;
 }
 
-bool crawl_open(dashboard *d, error *err)
+json_t *crawl_next_sample(watched_crawl *c, uint64_t *seen)
 {
-    if (!(d->store = d->config.store ? d->config.store : store_open(d->config.folder, STORE_READ, err)))
-        return false;
-    pthread_rwlock_init(&d->store_lock, NULL);
-    pthread_mutex_init(&d->lock, NULL);
-    pthread_cond_init(&d->sampled, NULL);
-    alarm_init(&d->alarm);
-    d->history = json_array();
-    if (thread_start(&d->sampler, "dashboard", take_samples, d, err))
-        return true;
-    json_decref(d->history);
-    store_close(d->config.store ? NULL : d->store);
-    return false;
+    pthread_mutex_lock(&c->lock);
+    while (c->samples == *seen && !c->is_released)
+        pthread_cond_wait(&c->sampled, &c->lock);
+    json_t *sample =
+        c->is_released
+            ? NULL
+            : json_pack("{soso}", "totals", json_deep_copy(c->totals), "history",
+                        json_deep_copy(*seen ? json_array_get(c->history, json_array_size(c->history) - 1)
+                                             : c->history));
+    *seen = c->samples;
+    pthread_mutex_unlock(&c->lock);
+    return sample;
 }
 
-void crawl_close(dashboard *d)
+static void free_crawl(watched_crawl *c)
 {
-    alarm_close(&d->alarm);
-    pthread_join(d->sampler, NULL);
-    json_decref(d->history);
-    json_decref(d->totals);
-    store_close(d->config.store ? NULL : d->store);
+    json_decref(c->history);
+    json_decref(c->totals);
+    store_close(c->config->store ? NULL : c->store);
+    free(c);
+}
+
+watched_crawl *crawl_watch(const dashboard_config *config, error *err)
+{
+    watched_crawl *c = mem_zeroed(sizeof *c);
+    c->config = config;
+    c->history = json_array();
+    pthread_rwlock_init(&c->store_lock, NULL);
+    pthread_mutex_init(&c->lock, NULL);
+    pthread_cond_init(&c->sampled, NULL);
+    alarm_init(&c->alarm);
+    bool ok =
+        has_folder(c)
+            ? (c->store = config->store ? config->store : store_open(config->folder, STORE_READ, err)) != NULL
+            : (c->totals = crawl_ask(c, json_pack("{ss}", "ask", "totals"), NULL, err)) != NULL;
+    if (ok && thread_start(&c->sampler, "dashboard", take_samples, c, err))
+        return c;
+    free_crawl(c);
+    return NULL;
+}
+
+void crawl_release_waiters(watched_crawl *c)
+{
+    pthread_mutex_lock(&c->lock);
+    c->is_released = true;
+    pthread_cond_broadcast(&c->sampled);
+    pthread_mutex_unlock(&c->lock);
+}
+
+void crawl_unwatch(watched_crawl *c)
+{
+    alarm_close(&c->alarm);
+    pthread_join(c->sampler, NULL);
+    free_crawl(c);
 }

@@ -1,6 +1,10 @@
-#include "dashboard/site.h"
+#include "dashboard/dashboard.h"
 
 #include "base/log.h"
+#include "dashboard/api.h"
+#include "dashboard/feeds.h"
+#include "dashboard/guard.h"
+#include "dashboard/metrics.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -11,6 +15,12 @@
 #define MOST_BODY_BYTES MIB
 #define SHORTEST_TOKEN 8
 
+struct dashboard {
+    dashboard_config config;
+    watched_crawl *crawl;
+    struct MHD_Daemon *daemon;
+};
+
 static const struct {
     const char *path;
     size_t size;
@@ -18,18 +28,6 @@ static const struct {
 } files[] = {
 #include "www.inc"
 };
-
-const char *request_header(const request *r, const char *name)
-{
-    const char *value = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, name);
-    return value ? value : "";
-}
-
-const char *request_parameter(const request *r, const char *name)
-{
-    const char *value = MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
-    return value ? value : "";
-}
 
 static void serve_file(span path, response *out)
 {
@@ -86,7 +84,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     request *r = *state;
     if (!r) {
         *state = r = mem_zeroed(sizeof *r);
-        *r = (request){context, connection};
+        dashboard *d = context;
+        *r = (request){&d->config, d->crawl, connection};
         return MHD_YES;
     }
     if (*upload_size) {
@@ -173,7 +172,7 @@ dashboard *dashboard_start(const dashboard_config *config, error *err)
 {
     dashboard *d = mem_zeroed(sizeof *d);
     d->config = *config;
-    if (!crawl_open(d, err)) {
+    if (!(d->crawl = crawl_watch(&d->config, err))) {
         free(d);
         return NULL;
     }
@@ -200,12 +199,9 @@ void dashboard_stop(dashboard *d)
 {
     if (!d)
         return;
-    pthread_mutex_lock(&d->lock);
-    d->is_stopping = true;
-    pthread_cond_broadcast(&d->sampled);
-    pthread_mutex_unlock(&d->lock);
+    crawl_release_waiters(d->crawl);
     if (d->daemon)
         MHD_stop_daemon(d->daemon);
-    crawl_close(d);
+    crawl_unwatch(d->crawl);
     free(d);
 }

@@ -1,7 +1,7 @@
-/* What the dashboard serves as a feed: server-sent events, and Atom. */
-#include "dashboard/site.h"
+#include "dashboard/feeds.h"
 
 #include "base/digest.h"
+#include "dashboard/api.h"
 #include "notify/template.h"
 
 #define EVENTS_AT_ONCE 500
@@ -9,24 +9,13 @@
 #define QUIET_SAMPLES 15 /* Then a comment goes out, which finds a client that has gone. */
 
 typedef struct stream {
-    dashboard *dashboard;
+    watched_crawl *crawl;
     bool (*fill)(struct stream *s);
     uint64_t samples_seen;
     json_t *question;
     buf pending;
     size_t sent;
 } stream;
-
-/* False when the dashboard is stopping. It returns with the lock held either way. */
-static bool wait_for_sample(stream *s)
-{
-    dashboard *d = s->dashboard;
-    pthread_mutex_lock(&d->lock);
-    while (d->samples == s->samples_seen && !d->is_stopping)
-        pthread_cond_wait(&d->sampled, &d->lock);
-    s->samples_seen = d->samples;
-    return !d->is_stopping;
-}
 
 static void add_event(stream *s, const char *name, const json_t *data)
 {
@@ -37,21 +26,20 @@ static void add_event(stream *s, const char *name, const json_t *data)
 
 static bool fill_status(stream *s)
 {
-    dashboard *d = s->dashboard;
-    bool is_first = !s->samples_seen, goes_on = wait_for_sample(s);
-    if (goes_on) {
-        add_event(s, is_first ? "history" : "sample",
-                  is_first ? d->history : json_array_get(d->history, json_array_size(d->history) - 1));
-        add_event(s, "totals", d->totals);
-    }
-    pthread_mutex_unlock(&d->lock);
-    return goes_on;
+    const char *name = s->samples_seen ? "sample" : "history";
+    json_t *sample = crawl_next_sample(s->crawl, &s->samples_seen);
+    if (!sample)
+        return false;
+    add_event(s, name, json_object_get(sample, "history"));
+    add_event(s, "totals", json_object_get(sample, "totals"));
+    json_decref(sample);
+    return true;
 }
 
 static bool fill_changes(stream *s)
 {
     for (int quiet = 0; quiet < QUIET_SAMPLES; quiet++) {
-        json_t *page = crawl_ask(s->dashboard, json_incref(s->question), NULL, &(error){""}), *event;
+        json_t *page = crawl_ask(s->crawl, json_incref(s->question), NULL, &(error){""}), *event;
         size_t i;
         json_array_foreach (json_object_get(page, "events"), i, event) {
             buf_printf(&s->pending, "id: %lld\n", json_get_int(event, "cursor"));
@@ -62,10 +50,10 @@ static bool fill_changes(stream *s)
         json_decref(page);
         if (s->pending.len)
             return true;
-        bool goes_on = wait_for_sample(s);
-        pthread_mutex_unlock(&s->dashboard->lock);
-        if (!goes_on)
+        json_t *sample = crawl_next_sample(s->crawl, &s->samples_seen);
+        if (!sample)
             return false;
+        json_decref(sample);
     }
     buf_add_text(&s->pending, ":\n\n");
     return true;
@@ -97,7 +85,7 @@ static void free_stream(void *context)
 static void start_stream(const request *r, bool (*fill)(stream *), json_t *question, response *out)
 {
     stream *s = mem_zeroed(sizeof *s);
-    *s = (stream){r->dashboard, fill, .question = question};
+    *s = (stream){r->crawl, fill, .question = question};
     buf_add_text(&s->pending, "retry: 2000\n\n");
     out->type = "text/event-stream";
     out->stream = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 32 * KIB, read_stream, s, free_stream);
@@ -115,7 +103,8 @@ void feed_changes(const request *r, response *out)
     uint64_t last;
     json_t *probe = changes_question(r, 0), *question = changes_question(r, EVENTS_AT_ONCE);
     json_object_del(probe, "since");
-    json_t *now = crawl_ask(r->dashboard, probe, NULL, &err);
+    json_put_int(probe, "until", 1); /* Any cursor makes it a question for this folder. */
+    json_t *now = crawl_ask(r->crawl, probe, NULL, &err);
     if (span_to_number(span_of(request_header(r, "Last-Event-ID")), &last))
         json_put_int(question, "since", (int64_t)MIN(last, INT64_MAX));
     if (!json_object_get(question, "since"))
@@ -131,13 +120,13 @@ void feed_changes(const request *r, response *out)
 void feed_atom(const request *r, response *out)
 {
     error err;
-    json_t *page = crawl_ask(r->dashboard, changes_question(r, ATOM_ENTRIES), NULL, &err),
+    json_t *page = crawl_ask(r->crawl, changes_question(r, ATOM_ENTRIES), NULL, &err),
            *events = json_object_get(page, "events"), *event;
     if (!page) {
         respond_error(out, MHD_HTTP_BAD_REQUEST, err.text);
         return;
     }
-    unsigned long long id = hash_of(span_of(r->dashboard->config.folder), 0);
+    unsigned long long id = hash_of(span_of(r->config->folder), 0);
     out->type = "application/atom+xml; charset=utf-8";
     buf_printf(
         &out->body,

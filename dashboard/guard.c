@@ -1,5 +1,4 @@
-/* Who may see the dashboard, and who may change the crawl through it. */
-#include "dashboard/site.h"
+#include "dashboard/guard.h"
 
 #include "base/digest.h"
 #include "base/headers.h"
@@ -13,13 +12,13 @@
 static short_text cookie_name(const request *r)
 {
     short_text name;
-    snprintf(name.text, sizeof name.text, "tiptoe_token_%u", r->dashboard->config.port);
+    snprintf(name.text, sizeof name.text, "tiptoe_token_%u", r->config->port);
     return name;
 }
 
 static bool is_token(const request *r, span given)
 {
-    sha256 theirs = sha256_of(given), ours = sha256_of(span_of(r->dashboard->config.token));
+    sha256 theirs = sha256_of(given), ours = sha256_of(span_of(r->config->token));
     return CRYPTO_memcmp(theirs.bytes, ours.bytes, SHA256_SIZE) == 0;
 }
 
@@ -61,7 +60,7 @@ static bool is_from_owner(const request *r)
     char theirs[8], ours[8], line[256];
     snprintf(theirs, sizeof theirs, ":%04X",
              ntohs(((const struct sockaddr_in *)(const void *)peer)->sin_port));
-    snprintf(ours, sizeof ours, ":%04X", r->dashboard->config.port);
+    snprintf(ours, sizeof ours, ":%04X", r->config->port);
     static const char *const tables[] = {"/proc/self/net/tcp", "/proc/self/net/tcp6"};
     unsigned owners = 0, others = 0;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
@@ -84,7 +83,7 @@ static bool is_from_owner(const request *r)
 
 const char *guard_refusal(const request *r, bool changes, unsigned *status)
 {
-    bool has_token = r->dashboard->config.token;
+    bool has_token = r->config->token;
     *status = MHD_HTTP_UNAUTHORIZED;
     if (has_token && !knows_token(r))
         return "this needs the token: open /?token=..., or send it as a bearer token";
@@ -110,7 +109,7 @@ void guard_add_headers(const request *r, struct MHD_Response *to)
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         MHD_add_response_header(to, headers[i][0], headers[i][1]);
-    const char *token = r->dashboard->config.token;
+    const char *token = r->config->token;
     buf cookie = {0};
     if (token && is_token(r, span_of(request_parameter(r, "token")))) {
         buf_printf(&cookie, "%s=%s; Path=/; HttpOnly; SameSite=Strict", cookie_name(r).text, token);

@@ -1,5 +1,4 @@
-/* /metrics, in Prometheus's text format. */
-#include "dashboard/site.h"
+#include "dashboard/metrics.h"
 
 typedef struct {
     const char *name, *type, *member;
@@ -53,7 +52,7 @@ static void add_list(buf *out, const json_t *list, const metric *m)
 void serve_metrics(const request *r, response *out)
 {
     error err;
-    json_t *status = crawl_ask(r->dashboard, json_pack("{ss}", "ask", "status"), NULL, &err), *count;
+    json_t *status = crawl_ask(r->crawl, json_pack("{ss}", "ask", "status"), NULL, &err), *count;
     if (!status) {
         respond_error(out, MHD_HTTP_INTERNAL_SERVER_ERROR, err.text);
         return;

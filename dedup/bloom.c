@@ -39,13 +39,22 @@ static unsigned char *block_of(const bloom *b, const url_key *key, uint64_t *pro
     return b->blocks + (place * b->block_count >> 32) * BLOCK_BYTES;
 }
 
-void bloom_add(bloom *b, const url_key *key)
+bool bloom_add(bloom *b, const url_key *key)
 {
     uint64_t probes;
     unsigned char *block = block_of(b, key, &probes);
-    for (int i = 0; i < PROBES; i++, probes /= BLOCK_BITS)
+    bool is_new = false;
+    for (int i = 0; i < PROBES; i++, probes /= BLOCK_BITS) {
+        is_new |= !(block[probes % BLOCK_BITS / 8] & 1 << probes % 8);
         block[probes % BLOCK_BITS / 8] |= (unsigned char)(1 << probes % 8);
-    b->added++;
+    }
+    b->added += is_new;
+    return is_new;
+}
+
+uint64_t bloom_count(const bloom *b)
+{
+    return b->added;
 }
 
 bool bloom_may_hold(const bloom *b, const url_key *key)

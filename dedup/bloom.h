@@ -10,7 +10,8 @@ typedef struct bloom bloom;
 bloom *bloom_new(uint64_t capacity, size_t most_bytes);
 void bloom_free(bloom *b); /* Accepts NULL. */
 
-void bloom_add(bloom *b, const url_key *key);
+bool bloom_add(bloom *b, const url_key *key); /* Gives whether it is surely new. */
+uint64_t bloom_count(const bloom *b);
 bool bloom_may_hold(const bloom *b, const url_key *key);
 /* Whether it holds more keys than it was made for, and a new one could be larger. */
 bool bloom_is_outgrown(const bloom *b);

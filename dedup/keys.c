@@ -22,6 +22,24 @@ host_id domain_id_of(span host)
     return id_of(host_domain(host));
 }
 
+host_id cached_host_id(name_cache *cache, span host)
+{
+    if (!span_equal(host, buf_span(&cache->name))) {
+        buf_set(&cache->name, host);
+        cache->host = host_id_of(host);
+        cache->domain = 0;
+    }
+    return cache->host;
+}
+
+host_id cached_domain_id(name_cache *cache, span host)
+{
+    cached_host_id(cache, host);
+    if (!cache->domain)
+        cache->domain = domain_id_of(host);
+    return cache->domain;
+}
+
 static bool looks_like_token(span value)
 {
     for (size_t i = 0; i < value.len; i++)

@@ -8,6 +8,15 @@ host_id host_id_of(span host);
 /* The id of the host's registrable domain. */
 host_id domain_id_of(span host);
 
+/* Links come in runs of one host, and each id costs a SHA-256. Zero it at first. */
+typedef struct {
+    buf name;
+    host_id host, domain; /* The latter is 0 until it is needed. */
+} name_cache;
+
+host_id cached_host_id(name_cache *cache, span host);
+host_id cached_domain_id(name_cache *cache, span host);
+
 /* Appends the URL less its tracking and session parameters, with one spelling of each escape. */
 void url_identity(const url *u, buf *out);
 

@@ -3,7 +3,7 @@
 #include "dedup/keys.h"
 #include "storage/bodies.h"
 #include "storage/hosts.h"
-#include "storage/state.h"
+#include "storage/piles.h"
 
 /* A batch is what one thread works on at a time, decoded and parsed. */
 #define BATCH_DECODED_BYTES (512 * KIB)
@@ -20,7 +20,8 @@ void entry_encode(const entry *e, buf *batch)
     wire_put(batch, e->cursor);
     wire_put(batch, (uint64_t)e->original_at);
     wire_put(batch, (unsigned)e->original_is_absent | (unsigned)e->as_served << 1 |
-                        (unsigned)e->is_damaged << 2 | (unsigned)e->is_preview << 3);
+                        (unsigned)e->is_damaged << 2 | (unsigned)e->is_preview << 3 |
+                        (unsigned)e->is_piled << 4);
     buf_free(&record);
 }
 
@@ -39,6 +40,7 @@ bool entry_decode(wire *batch, entry *out)
     out->as_served = marks & 2;
     out->is_damaged = marks & 4;
     out->is_preview = marks & 8;
+    out->is_piled = marks & 16;
     return !batch->bad && fetch_record_decode(record, &out->record);
 }
 
@@ -50,6 +52,7 @@ typedef struct {
     buf *batch;
     size_t decoded_bytes;
     site_book *sites;
+    slot_set own;
     buf text, stored, trouble;
 } reader;
 
@@ -149,7 +152,9 @@ static void read_fetch(reader *r, const scan *row)
 
 static void add_unfetched(reader *r, entry *e)
 {
-    if (!query_takes_url(r->which->query, e->record.url))
+    url u;
+    if (!query_takes_url(r->which->query, e->record.url) ||
+        (url_view(e->record.url, &u) && !slots_have(&r->own, host_slot(host_id_of(u.host)))))
         return;
     e->source = discovery_source(r->txn, &e->record.discovery);
     entry_encode(e, r->batch);
@@ -172,8 +177,8 @@ static void read_queued(reader *r, const scan *row)
     host_record h;
     host_id id;
     uint32_t origin;
-    uint64_t place;
-    queue_key_split(scan_key(row), &id, &origin, &place);
+    uint64_t position;
+    queue_key_split(scan_key(row), &id, &origin, &position);
     if (host_record_get(r->txn, id, &h) && origin < host_origin_count(&h) &&
         queue_entry_decode(row->value, &queued)) {
         r->text.len = r->trouble.len = 0;
@@ -182,10 +187,10 @@ static void read_queued(reader *r, const scan *row)
         bool is_parked = host_origin(&h, origin)->flags & ORIGIN_PARKED;
         if (is_parked)
             origin_add_trouble(host_origin(&h, origin), &r->trouble);
-        const char *reason = is_parked         ? "parked"
-                             : h.due.parked    ? "held"
-                             : queued.attempts ? "retry"
-                                               : "waiting";
+        const char *reason = is_parked                   ? "parked"
+                             : h.due.lane == LANE_PARKED ? "held"
+                             : queued.attempts           ? "retry"
+                                                         : "waiting";
         add_unfetched(r, &(entry){{.url = buf_span(&r->text),
                                    .discovery = queued.discovery,
                                    .detail = buf_span(&r->trouble)},
@@ -194,6 +199,17 @@ static void read_queued(reader *r, const scan *row)
         txn_mark_damaged(r->txn);
     }
     host_record_free(&h);
+}
+
+static void read_pile(reader *r, const scan *row)
+{
+    pile_entry piled;
+    for (wire in = {row->value, false}; pile_entry_next(&in, &piled);)
+        if (!piled.skipped == (r->which->from == FROM_QUEUE) &&
+            !txn_get(r->txn, TABLE_URLS, url_key_span(&piled.key), NULL))
+            add_unfetched(r, &(entry){{.url = piled.url, .discovery = piled.discovery},
+                                      .reason = span_of(piled.skipped ? skip_name(piled.skipped) : "waiting"),
+                                      .is_piled = true});
 }
 
 bool entries_read(store *s, const selection *which, site_book *sites, buf *cursor, buf *batch, error *err)
@@ -209,14 +225,18 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     if (!r.settings)
         return false;
     r.txn = txn_read(s);
+    r.own = own_slots_get(r.txn);
     wire from = {buf_span(cursor), false};
     const query *q = which->query;
     r.last = wire_get(&from);
     bool was_started = wire_get(&from);
+    /* The piles come first, since their links move on to the other tables meanwhile. */
+    bool in_piles = cursor->len ? wire_get(&from) : which->from != FROM_FETCHES;
     if (!cursor->len || q->follow)
         r.last = txn_last_number(r.txn, TABLE_LOG);
-    scan rows = q->is_feed && !cursor->len ? scan_after_number(TABLE_LOG, (uint64_t)q->since)
-                                           : scan_from(origins[which->from].table, from.rest, 0);
+    scan rows = q->is_feed && !cursor->len
+                    ? scan_after_number(TABLE_LOG, (uint64_t)q->since)
+                    : scan_from(in_piles ? TABLE_PILES : origins[which->from].table, from.rest, 0);
     rows.started = was_started;
     bool is_ahead = q->is_feed && (uint64_t)q->since > r.last;
     bool more = true;
@@ -224,12 +244,13 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
          i++)
         if ((more = scan_next(r.txn, &rows) &&
                     (which->from != FROM_FETCHES || wire_fixed_at(scan_key(&rows), 0, 8) <= r.last)))
-            origins[which->from].read(&r, &rows);
+            (in_piles ? read_pile : origins[which->from].read)(&r, &rows);
     cursor->len = 0;
-    if (more || q->follow) {
+    if (more || q->follow || in_piles) {
         wire_put(cursor, r.last);
-        wire_put(cursor, rows.started);
-        buf_add(cursor, scan_key(&rows));
+        wire_put(cursor, rows.started && (more || !in_piles));
+        wire_put(cursor, in_piles && more);
+        buf_add(cursor, more || !in_piles ? scan_key(&rows) : SPAN(""));
     }
     buf *owned[] = {&r.text, &r.stored, &r.trouble};
     for (size_t i = 0; i < COUNT_OF(owned); i++)

@@ -30,6 +30,7 @@ typedef struct {
     span codings, stored;
     bool as_served;
     bool is_damaged;
+    bool is_piled;   /* A link that waits in a pile. The same URL may come again. */
     bool is_preview; /* It only tells when a store fetched the URL, so that the newest version can win. */
 } entry;
 

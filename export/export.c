@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "base/file.h"
 #include "export/pipeline.h"
 
 #include <libgen.h>
@@ -129,7 +130,7 @@ static char *temporary_folder(const char *path)
     struct stat info;
     if (!path || strcmp(path, "-") == 0 ||
         (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)))
-        return span_copy(span_of(getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp"));
+        return span_copy(span_of(temporary_files_folder()));
     char *copy = span_copy(span_of(path)),
          *folder = span_copy(span_of(stat(path, &info) == 0 && S_ISDIR(info.st_mode) ? copy : dirname(copy)));
     free(copy);

@@ -24,6 +24,7 @@ typedef struct {
     atomic_bool is_over;
     bool has_failed;
     error failure;
+    bool has_met_piles;
 } pipeline;
 
 typedef struct {
@@ -193,11 +194,19 @@ static bool is_outdated(pipeline *p, const entry *e)
            !scratch_add(seen, KIND_URL, e->record.url, SPAN(""));
 }
 
+static bool was_piled_before(pipeline *p, const entry *e)
+{
+    scratch *seen = p->plan->context.scratch;
+    p->has_met_piles |= e->is_piled;
+    return p->has_met_piles && (e->is_piled ? !scratch_add(seen, KIND_PILED, e->record.url, SPAN(""))
+                                            : scratch_get(seen, KIND_PILED, e->record.url, NULL));
+}
+
 static bool is_chosen(pipeline *p, row *r)
 {
     const query *q = p->plan->query;
     export_counts *counts = p->counts;
-    if (counts->rows >= q->limit ||
+    if (counts->rows >= q->limit || was_piled_before(p, &r->entry) ||
         (p->source->is_merged && !q->all_versions && r->entry.record.url.len && is_outdated(p, &r->entry)))
         return false;
     if (r->entry.is_damaged && ++counts->damaged <= MOST_NAMED_DAMAGED)

@@ -14,9 +14,9 @@
 typedef struct fetcher fetcher;
 
 typedef struct {
-    url url;          /* Its text must end in a NUL, and last until the reply. */
-    unsigned session; /* It must be free. Low numbers cost the least. */
-    uint64_t tenant;  /* When this changes, the session starts afresh. */
+    url url;           /* Its text must end in a NUL, and last until the reply. */
+    unsigned session;  /* It must be free. Low numbers cost the least. */
+    uint64_t occupant; /* When this changes, the session starts afresh. */
     address_list addresses;
     bool allow_private, may_log_in, keep_connection;
     span conditions; /* More header lines. */

@@ -310,11 +310,11 @@ static void set_proxy(session *s, const url *u)
 
 void session_prepare(session *s, const fetch_request *request)
 {
-    if (!s->easy || s->tenant != request->tenant)
+    if (!s->easy || s->occupant != request->occupant)
         renew_handle(s, request->url.host);
     set_headers(s, request);
     set_proxy(s, &request->url);
-    s->tenant = request->tenant;
+    s->occupant = request->occupant;
     s->request = *request;
     s->reply =
         (fetch_reply){.detail = "", .protocol = "", .request_headers = buf_span(&s->commons->header_text)};

@@ -20,7 +20,7 @@ typedef struct {
     CURL *easy;
     CURLSH *caches;
     struct curl_slist *pin;
-    uint64_t tenant, pin_hash;
+    uint64_t occupant, pin_hash;
     size_t cookie_bytes;
     bool needs_http1, accepts_bad_certificate;
     bool has_secrets; /* Cookies of the user's, or a login. */

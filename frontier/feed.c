@@ -1,88 +1,59 @@
-/* Hands the head of a seated host's queue to the scheduler. Here a URL's turn has come, so here it
- * is checked against robots.txt and, once more, against the settings. */
-#include "frontier/journal.h"
+#include "frontier/feed.h"
 
-#include "frontier/pace.h"
+#include "base/headers.h"
+#include "frontier/revisits.h"
+#include "frontier/traps.h"
+#include "storage/lookup.h"
 
 #include <utlist.h>
 
-/* A host is fed enough to keep it busy while the writer is away, committing. */
-#define FEED_AHEAD (500 * MILLISECOND)
-#define LEAST_FED 2
-#define MOST_FED 256
+/* Other hosts must not wait for a long run of either. */
 #define SKIPS_A_FEED 1000
+#define POSTPONED_A_FEED 1000
 
 typedef struct {
     uint32_t origin;
-    uint64_t place;
+    uint64_t position;
     queue_entry entry;
 } head;
 
-int64_t pages_left(const frontier *f)
+static uint64_t *position_of(feed_cursor *cursor, uint32_t origin)
 {
-    int64_t nodes = f->cluster.nodes, left = f->settings->max_pages - pages_so_far(f);
-    return (left > 0 ? (left + nodes - 1) / nodes : left) - (int64_t)f->jobs_out;
-}
-
-static int64_t window_of(const frontier *f, const host *h)
-{
-    int64_t window = FEED_AHEAD / MAX(pace_pause(&h->record.pace, h->settings.delay), 1);
-    return f->job_bytes > (size_t)f->settings->memory / 32 ? LEAST_FED
-                                                           : MAX(LEAST_FED, MIN(window, MOST_FED));
-}
-
-/* How many new URLs the budgets leave room for. Near their end, each host gets its share of what is left. */
-static int64_t budget_for(frontier *f, const host *h)
-{
-    int64_t left = pages_left(f), share = left > 0 ? left / f->seated + 1 : 0;
-    f->is_short_of_budget |= left <= 0;
-    return MIN(h->settings.max_pages - (int64_t)h->record.pages - h->pages_out, MIN(share, left));
+    while (BUF_COUNT(cursor->positions, uint64_t) <= origin)
+        buf_add_zeros(&cursor->positions, sizeof(uint64_t));
+    return BUF_ITEMS(cursor->positions, uint64_t) + origin;
 }
 
 /* The host has one queue, kept by origin so that one can be parked. Its head is the oldest of theirs. */
-static bool find_head(frontier *f, const host *h, head *out)
+static bool find_head(const frontier_env *env, const host *h, feed_cursor *cursor, head *out)
 {
     bool found = false;
     for (uint32_t i = 0; i < host_origin_count(&h->record); i++) {
         const origin_record *o = host_origin(&h->record, i);
-        if (!o->queued || host_work(h, i)->awaits_robots || origin_ready_at(f, o) > f->now)
+        if (!o->queued || o->awaits_robots || origin_ready_at(env, o) > env->now)
             continue;
-        scan queue = queue_scan(h->node.key, i, host_work(h, i)->next_place);
-        if (!scan_next(f->txn, &queue)) {
-            if (!host_work(h, i)->next_place) /* The count says that there is one. */
-                txn_mark_damaged(f->txn);
+        scan queue = queue_scan(h->node.key, i, *position_of(cursor, i));
+        if (!scan_next(env->txn, &queue)) {
+            if (!*position_of(cursor, i)) /* The count says that there is one. */
+                txn_mark_damaged(env->txn);
             continue;
         }
-        head next = {.origin = i, .place = queue_key_place(scan_key(&queue))};
+        head next = {.origin = i, .position = queue_key_position(scan_key(&queue))};
         if (!queue_entry_decode(queue.value, &next.entry))
-            txn_mark_damaged(f->txn);
-        else if (!found || next.place < out->place)
+            txn_mark_damaged(env->txn);
+        else if (!found || next.position < out->position)
             *out = next;
         found = true;
     }
-    return found && !txn_failed(f->txn);
+    return found && !txn_failed(env->txn);
 }
 
-static void skip_job(frontier *f, const job *j, verdict v)
-{
-    url_key key = url_key_in(j->host, &j->url);
-    url_record r;
-    buf text = {0};
-    url u;
-    skip_entry entry = {.reason = v.reason, .detail = v.detail};
-    if (ledger_find(f, &key, &r) && ledger_recall(f, &key, &r, &text, &u, &entry.discovery))
-        ledger_skip_at_turn(f, &key, &r, &u, &entry);
-    else
-        txn_mark_damaged(f->txn);
-    buf_free(&text);
-}
-
-static job *take_queued(frontier *f, host *h, uint64_t *place)
+static job *take_queued(const feeder *f, host *h, feed_cursor *cursor, uint64_t *position)
 {
     head next = {0};
     bool found;
-    while ((found = find_head(f, h, &next)) && next.entry.not_before > f->now)
-        origin_wait_until(f, h, next.origin, next.entry.not_before);
+    while ((found = find_head(f->env, h, cursor, &next)) && next.entry.not_before > f->env->now)
+        origin_wait_until(f->urls->hosts, h, next.origin, next.entry.not_before);
     if (!found)
         return NULL;
     buf origin = {0};
@@ -90,73 +61,139 @@ static job *take_queued(frontier *f, host *h, uint64_t *place)
     job *j = job_new(JOB_PAGE, buf_span(&origin), next.entry.target);
     buf_free(&origin);
     if (!j) {
-        txn_mark_damaged(f->txn);
+        txn_mark_damaged(f->env->txn);
         return NULL;
     }
     j->origin = next.origin;
     j->attempts = next.entry.attempts;
     j->discovery = next.entry.discovery;
-    *place = next.place;
+    *position = next.position;
     return j;
+}
+
+static void add_condition(job *j, span headers, const char *validator, const char *condition)
+{
+    span value = span_first(headers_get(headers, validator), KIB);
+    if (value.len && !span_has(value, '\r') && !span_has(value, '\0'))
+        buf_printf(&j->conditions, "%s: %.*s\r\n", condition, SPAN_ARG(value));
+}
+
+static job *revisit_job(txn *t, const host *h, const url_record *r)
+{
+    fetch_record last;
+    job *j = r->revisit_at && fetch_record_get(t, url_record_shown(r), &last)
+                 ? job_new(JOB_PAGE, last.url, SPAN(""))
+                 : NULL;
+    if (!j || (j->origin = origin_of_url(&h->record, &j->url)) == NO_ORIGIN) {
+        job_free(j);
+        txn_mark_damaged(t);
+        return NULL;
+    }
+    j->is_revisit = true;
+    j->attempts = r->revisit_attempts;
+    j->discovery =
+        (discovery){r->flags & ~(unsigned)FOUND_GUESSED, r->depth, last.discovery.hops, last.discovery.via};
+    if (r->current && status_is_success(last.status)) {
+        add_condition(j, last.response, "etag", "If-None-Match");
+        add_condition(j, last.response, "last-modified", "If-Modified-Since");
+    }
+    return j;
+}
+
+static job *take_revisit(const feeder *f, host *h, feed_cursor *cursor)
+{
+    usec now = f->env->now;
+    for (int i = 0; i < POSTPONED_A_FEED && h->record.next_revisit && h->record.next_revisit <= now; i++) {
+        scan ahead = cursor->revisits;
+        known_url k;
+        if (!scan_next(f->env->txn, &ahead) || revisit_key_split(scan_key(&ahead), &k.key) * SECOND > now)
+            return NULL;
+        url_find(f->urls, k.key, &k);
+        job *j = revisit_job(f->env->txn, h, &k.record);
+        const origin_record *o = j ? host_origin(&h->record, j->origin) : NULL;
+        if (o && !o->awaits_robots && origin_ready_at(f->env, o) <= now) {
+            cursor->revisits = ahead;
+            return j;
+        }
+        job_free(j);
+        if (!o || o->awaits_robots)
+            return NULL;
+        revisit_at(f->urls, &k, origin_ready_at(f->env, o));
+        hosts_wake(f->urls->hosts, h);
+    }
+    return NULL;
 }
 
 /* New URLs and revisits take turns, so that neither starves. */
-static job *take_next(frontier *f, host *h, bool has_budget, uint64_t *place)
+static job *take_next(const feeder *f, host *h, feed_cursor *cursor, bool has_budget, uint64_t *position)
 {
-    job *j = h->revisit_is_next || !has_budget ? revisits_take(f, h) : NULL;
-    if (!j && has_budget && !(j = take_queued(f, h, place)) && !h->revisit_is_next)
-        j = revisits_take(f, h);
+    job *j = cursor->revisit_is_next || !has_budget ? take_revisit(f, h, cursor) : NULL;
+    if (!j && has_budget && !(j = take_queued(f, h, cursor, position)) && !cursor->revisit_is_next)
+        j = take_revisit(f, h, cursor);
     if (!j)
         return NULL;
-    h->revisit_is_next = !j->is_revisit;
+    cursor->revisit_is_next = !j->is_revisit;
     j->host = h->node.key;
     j->discovery.via_url = SPAN("");
-    j->expires = robots_expiry(h, j->origin);
+    j->turn.expires = permission_expiry(h, j->origin);
     return j;
 }
 
+static void skip_job(const feeder *f, const job *j, verdict v)
+{
+    known_url k;
+    buf text = {0};
+    offer o;
+    if (url_find(f->urls, url_key_in(j->host, &j->url), &k) &&
+        (j->is_revisit || k.record.state == URL_QUEUED) && url_recall(f->urls, &k, &text, &o))
+        url_skip_at_turn(f->urls, &k, &o.url, (skip_entry){v.reason, v.detail, o.discovery});
+    else
+        txn_mark_damaged(f->env->txn);
+    buf_free(&text);
+}
+
 /* False if the URL has been skipped, or must wait for robots.txt. */
-static bool take_turn(frontier *f, host *h, const job *j)
+static bool take_turn(const feeder *f, host *h, const job *j)
 {
     buf detail = {0};
-    verdict v = judge_rules(f, &j->url, &j->discovery);
+    verdict v = rules_judge(f->env, &j->url, &j->discovery);
     offer other = {.discovery = j->discovery};
     if (!v.reason && (j->discovery.flags & FOUND_GUESSED) &&
-        origin_fallback(f, h, j->origin, j->url.target, &detail) && url_view(buf_span(&detail), &other.url)) {
+        parking_fallback(f->robots->parking, h, j->origin, j->url.target, &detail) &&
+        url_view(buf_span(&detail), &other.url)) {
         v = (verdict){SKIP_FALLBACK, buf_span(&detail)};
-        frontier_admit(f, &other);
+        offers_bring(f->robots->routes, &other);
     }
-    if (!v.reason && !j->is_revisit && traps_is_barren(f, &j->url, &j->discovery))
+    if (!v.reason && !j->is_revisit && traps_is_barren(f->urls, &j->url, &j->discovery))
         v.reason = SKIP_TRAP_DUPLICATES;
-    bool lacks_rules = !v.reason && j->expires <= f->now;
+    bool lacks_rules = !v.reason && j->turn.expires <= f->env->now;
     if (lacks_rules)
-        robots_request(f, h, j->origin);
+        robots_request(f->robots, h, j->origin);
     else if (!v.reason)
-        v = robots_judge(f, h, j->origin, &j->url, &detail);
+        v = permission_judge(f->robots->permissions, h, j->origin, &j->url, &detail);
     if (v.reason)
         skip_job(f, j, v);
     buf_free(&detail);
     return !lacks_rules && !v.reason;
 }
 
-static job *take_pages(frontier *f, host *h)
+static job *take_pages(const feeder *f, host *h, feed_cursor *cursor, int64_t room, int64_t budget)
 {
-    int64_t window = window_of(f, h), room = h->pages_out > window / 2 ? 0 : window - h->pages_out,
-            budget = budget_for(f, h);
     job *jobs = NULL, *j;
-    uint64_t place = 0;
-    for (int skipped = 0; room > 0 && !h->errands && (j = take_next(f, h, budget > 0, &place));) {
+    uint64_t position = 0;
+    for (int skipped = 0;
+         room > 0 && !robots_has_job(f->robots, h) && (j = take_next(f, h, cursor, budget > 0, &position));) {
         if (take_turn(f, h, j)) {
             if (!j->is_revisit)
-                host_work(h, j->origin)->next_place = place + 1;
+                *position_of(cursor, j->origin) = position + 1;
             budget -= !j->is_revisit;
             room--;
             DL_APPEND(jobs, j);
             continue;
         }
         job_free(j);
-        if (++skipped == SKIPS_A_FEED) { /* Other hosts must not wait for a long run of them. */
-            host_wake(f, h);
+        if (++skipped == SKIPS_A_FEED) {
+            hosts_wake(f->urls->hosts, h);
             break;
         }
     }
@@ -164,12 +201,12 @@ static job *take_pages(frontier *f, host *h)
 }
 
 /* A seed that is written as a private address opens that host and port alone. */
-static bool origin_may_be_private(const frontier *f, const host *h, const url *u)
+static bool origin_may_be_private(const settings *s, const host *h, const url *u)
 {
     BUF_EACH (h->record.origins, const origin_record, o)
         if ((o->flags & ORIGIN_OPENED) && o->port == u->port)
             return true;
-    return f->settings->allow_private;
+    return s->allow_private;
 }
 
 /* Credentials never go to another port than the user named, nor unencrypted unless the user wrote http. */
@@ -181,27 +218,21 @@ static bool origin_may_log_in(const host *h, const url *u)
     return u->https && u->port == 443;
 }
 
-void feed_host(frontier *f, host *h)
+job *feed_host(const feeder *f, host *h, feed_cursor *cursor, int64_t room, int64_t budget)
 {
-    job *jobs = take_pages(f, h), *j;
-    if (robots_are_heavy(f))
-        robots_release(f, h);
+    job *jobs = take_pages(f, h, cursor, room, budget), *j;
     /* Reading the rules may have changed the host's pause. A read that failed looks like no rules. */
-    if (h->is_draining || txn_failed(f->txn)) {
+    if (h->needs_recall || txn_failed(f->env->txn)) {
         job_free_list(jobs);
-        return;
+        return NULL;
     }
-    DL_CONCAT(jobs, h->errands);
-    h->errands = NULL;
+    if ((j = robots_take_job(f->robots, h)))
+        DL_APPEND(jobs, j);
     DL_FOREACH (jobs, j) {
-        j->allow_private = origin_may_be_private(f, h, &j->url);
+        j->allow_private = origin_may_be_private(f->env->settings, h, &j->url);
         j->may_log_in = origin_may_log_in(h, &j->url);
-        h->jobs_out++;
-        f->jobs_out++;
-        f->cluster.jobs_out[host_slot(h->node.key)]++;
-        h->pages_out += j->kind == JOB_PAGE;
-        f->job_bytes += sizeof *j + j->url.text.len;
+        j->turn.depth = j->discovery.depth;
+        j->turn.is_retry = j->attempts;
     }
-    if (jobs)
-        scheduler_feed(f->scheduler, h->seat, jobs, f->now);
+    return jobs;
 }

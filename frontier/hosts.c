@@ -1,138 +1,180 @@
-/* The hosts that are in memory: those with seats, and a bounded cache of others. A record that has
- * changed is written once, at the commit. */
-#include "frontier/core.h"
+#include "frontier/hosts.h"
 
-#include "url/host.h"
+#include "schedule/politeness.h"
+#include "schedule/scheduler.h"
 
-/* Links come in runs of one host, and its id costs a SHA-256. */
-host_id named_host(frontier *f, span name)
-{
-    if (!span_equal(name, buf_span(&f->named.name))) {
-        buf_set(&f->named.name, name);
-        f->named.host = host_id_of(name);
-        f->named.domain = 0;
-    }
-    return f->named.host;
-}
+#include <utlist.h>
 
-host_id named_domain(frontier *f, span name)
-{
-    named_host(f, name);
-    if (!f->named.domain)
-        f->named.domain = domain_id_of(name);
-    return f->named.domain;
-}
+#define FEED_AHEAD (500 * MILLISECOND)
+#define LEAST_FED 2
+#define MOST_FED 256
+#define SPARE_URLS 8
 
-static host *remember(frontier *f, host_id id, const host_record *record)
+static host *remember(host_cache *c, host_id id, const host_record *record)
 {
     host *h = mem_zeroed(sizeof *h);
     *h = (host){.record = *record,
-                .seat = NO_SEAT,
-                .settings = settings_for_host(f->settings, span_of(record->name))};
-    h->record.pace.last_end = MAX(h->record.pace.last_end, f->state.crashed_at);
-    for (uint32_t i = 0; i < host_origin_count(record); i++)
-        buf_add_zeros(&h->work, sizeof(origin_work));
-    map_add(&f->hosts, &h->node, id);
+                .last_place = NO_PLACE,
+                .settings = settings_for_host(c->env->settings, span_of(record->name))};
+    h->record.pace.last_end = MAX(h->record.pace.last_end, c->counts->state.crashed_at);
+    map_add(&c->all, &h->node, id);
     return h;
 }
 
-host *host_find(frontier *f, host_id id)
+host *hosts_peek(const host_cache *c, host_id id)
 {
-    map_node *node = map_find(&f->hosts, id);
-    if (node)
-        return OWNER_OF(node, host, node);
+    map_node *node = map_find(&c->all, id);
+    return node ? OWNER_OF(node, host, node) : NULL;
+}
+
+host *hosts_find(host_cache *c, host_id id)
+{
+    host *h = hosts_peek(c, id);
     host_record record;
-    return host_record_get(f->txn, id, &record) ? remember(f, id, &record) : NULL;
+    return !h && host_record_get(c->env->txn, id, &record) ? remember(c, id, &record) : h;
 }
 
-bool frontier_knows_host(frontier *f, host_id id)
+host *hosts_make(host_cache *c, const url *u)
 {
-    return host_find(f, id);
+    host_id id = env_host_id(c->env, u);
+    host *h = hosts_find(c, id);
+    return h ? h : remember(c, id, &(host_record){.name = span_copy(host_site(u->host))});
 }
 
-host *host_for(frontier *f, const url *u)
+uint32_t hosts_make_origin(host_cache *c, host *h, const url *u)
 {
-    host_id id = named_host(f, u->host);
-    host *h = host_find(f, id);
-    return h ? h : remember(f, id, &(host_record){.name = span_copy(host_site(u->host))});
-}
-
-static unsigned naming_of(const url *u)
-{
-    return origin_naming(u->https, u->host, host_site(u->host));
-}
-
-uint32_t host_find_origin(const host *h, const url *u)
-{
-    return origin_of_url(&h->record, u);
-}
-
-uint32_t host_origin_for(frontier *f, host *h, const url *u)
-{
-    uint32_t origin = host_find_origin(h, u);
+    uint32_t origin = origin_of_url(&h->record, u);
     if (origin != NO_ORIGIN)
         return origin;
-    origin_record record = {.flags = naming_of(u), .port = u->port};
+    origin_record record = {.flags = origin_naming(u->https, u->host, host_site(u->host)), .port = u->port};
     BUF_PUSH(&h->record.origins, record);
-    buf_add_zeros(&h->work, sizeof(origin_work));
-    host_touch(f, h);
+    hosts_touch(c, h);
     return host_origin_count(&h->record) - 1;
 }
 
-void host_touch(frontier *f, host *h)
+void hosts_touch(host_cache *c, host *h)
 {
     if (!h->is_dirty)
-        *buf_pointer_at(&f->dirty_hosts, BUF_COUNT(f->dirty_hosts, void *)) = h;
+        *buf_pointer_at(&c->dirty, BUF_COUNT(c->dirty, void *)) = h;
     h->is_dirty = true;
 }
 
-void host_count(frontier *f, host *h)
+void hosts_wake(host_cache *c, host *h)
 {
-    if (h->record.next_place)
-        return;
-    h->record.next_place = 1;
-    f->state.hosts++;
-    f->cluster.totals[host_slot(h->node.key)].hosts++;
-    host_touch(f, h);
+    if (!h->is_woken)
+        DL_APPEND(c->woken, h);
+    h->is_woken = true;
 }
 
-void hosts_flush(frontier *f)
+host *hosts_next_woken(host_cache *c)
 {
-    BUF_EACH (f->dirty_hosts, host *, h) {
-        host_record_put(f->txn, (*h)->node.key, &(*h)->record);
+    host *h = c->woken;
+    if (h) {
+        DL_DELETE(c->woken, h);
+        h->is_woken = false;
+    }
+    return h;
+}
+
+void hosts_recall(host_cache *c, host *h)
+{
+    h->needs_recall = h->is_active;
+    hosts_wake(c, h);
+}
+
+void hosts_count(host_cache *c, host *h)
+{
+    if (h->record.next_position)
+        return;
+    h->record.next_position = 1;
+    counts_add_host(c->counts, h->node.key);
+    hosts_touch(c, h);
+}
+
+void hosts_raise_bytes(host_cache *c, host *h, uint64_t bytes)
+{
+    if (bytes <= h->record.bytes)
+        return;
+    counts_add_bytes(c->counts, h->node.key, (int64_t)(bytes - h->record.bytes));
+    h->record.bytes = bytes;
+    hosts_touch(c, h);
+}
+
+void hosts_tell_pause(const frontier_env *env, host_id id, const host_record *record)
+{
+    frontier_event e = {EVENT_PAUSED, host_slot(id),
+                        .paused = {span_of(record->name), record->pace, env->wall}};
+    e.paused.pace.last_end = 0;
+    e.paused.pace.hold_until -= env->now;
+    env_tell(env, &e);
+}
+
+void hosts_tell_bytes(const frontier_env *env, host_id id, const host_record *record)
+{
+    env_tell(env, &(frontier_event){EVENT_BYTES, host_slot(id), .counted = {{id}, record->bytes}});
+}
+
+void hosts_note_longer_pause(host_cache *c, host *h)
+{
+    c->has_longer_pause = true;
+    hosts_tell_pause(c->env, h->node.key, &h->record);
+    hosts_touch(c, h);
+}
+
+void hosts_read_settings(host_cache *c)
+{
+    for (map_node *node = c->all.oldest; node; node = map_next(node)) {
+        host *h = OWNER_OF(node, host, node);
+        h->settings = settings_for_host(c->env->settings, span_of(h->record.name));
+    }
+}
+
+void hosts_flush(host_cache *c)
+{
+    BUF_EACH (c->dirty, host *, h) {
+        host_record_put(c->env->txn, (*h)->node.key, &(*h)->record);
         (*h)->is_dirty = false;
     }
-    f->dirty_hosts.len = 0;
+    c->dirty.len = 0;
 }
 
-static void forget(frontier *f, host *h)
+static void forget(host_cache *c, host *h)
 {
-    map_remove(&f->hosts, &h->node);
-    robots_release(f, h);
-    job_free_list(h->errands);
+    map_remove(&c->all, &h->node);
     host_record_free(&h->record);
-    buf_free(&h->work);
     free(h);
 }
 
-void hosts_trim(frontier *f, size_t keep)
+void hosts_trim(host_cache *c, size_t keep)
 {
-    for (map_node *node = f->hosts.oldest; node && robots_are_heavy(f); node = map_next(node))
-        robots_release(f, OWNER_OF(node, host, node));
-    for (size_t looks = map_count(&f->hosts); looks && map_count(&f->hosts) > keep; looks--) {
-        host *h = OWNER_OF(f->hosts.oldest, host, node);
-        if (!h->is_seated && !h->is_dirty && !h->needs_tending) {
-            forget(f, h);
-        } else {
-            map_remove(&f->hosts, &h->node);
-            map_add(&f->hosts, &h->node, h->node.key);
-        }
+    for (size_t looks = map_count(&c->all); looks && map_count(&c->all) > keep; looks--) {
+        host *h = OWNER_OF(c->all.oldest, host, node);
+        if (h->is_active || h->pins || h->is_dirty || h->is_woken)
+            map_renew(&c->all, &h->node);
+        else
+            forget(c, h);
     }
 }
 
-void hosts_free(frontier *f)
+void hosts_free(host_cache *c)
 {
-    while (f->hosts.oldest)
-        forget(f, OWNER_OF(f->hosts.oldest, host, node));
-    buf_free(&f->dirty_hosts);
+    while (c->all.oldest)
+        forget(c, OWNER_OF(c->all.oldest, host, node));
+    buf_free(&c->dirty);
+}
+
+host_id host_domain_id(host *h)
+{
+    return h->domain = h->domain ? h->domain : domain_id_of(span_of(h->record.name));
+}
+
+int64_t host_window(const host *h)
+{
+    int64_t window = FEED_AHEAD / MAX(pace_pause(&h->record.pace, h->settings.delay), 1);
+    return MAX(LEAST_FED, MIN(window, MOST_FED));
+}
+
+bool host_is_short_of_work(const host *h)
+{
+    return (int64_t)host_queued(&h->record) < 2 * host_window(h) + SPARE_URLS;
 }

@@ -5,18 +5,21 @@ job *job_new(job_kind kind, span origin, span target)
     size_t len = origin.len + target.len;
     job *j = mem_zeroed(sizeof *j + len + 1);
     j->kind = kind;
-    j->expires = NEVER;
+    j->turn = (turn){.is_robots = kind == JOB_ROBOTS, .expires = NEVER};
     span_store(origin, j->text, origin.len + 1);
     span_store(target, j->text + origin.len, target.len + 1);
-    if (url_view((span){j->text, len}, &j->url))
-        return j;
-    free(j);
-    return NULL;
+    if (!url_view((span){j->text, len}, &j->url)) {
+        free(j);
+        return NULL;
+    }
+    j->turn.host_name = j->url.host;
+    return j;
 }
 
 void job_free(job *j)
 {
-    buf_free(&j->asker);
+    if (!j)
+        return;
     buf_free(&j->conditions);
     buf_free(&j->texts);
     buf_free(&j->body);

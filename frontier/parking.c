@@ -1,7 +1,7 @@
-/* Origins that fail: when they are tried again, and when they are parked with their URLs intact. */
-#include "frontier/core.h"
+#include "frontier/parking.h"
 
 #include "base/log.h"
+#include "storage/lookup.h"
 #include "url/host.h"
 
 #define LONGEST_RETRY_WAIT (10 * MINUTE)
@@ -20,30 +20,38 @@ usec retry_wait(uint32_t failures)
 }
 
 /* Knocking on a door that was never reached harms no one, and the user may have mended the cause. */
-static bool is_pardoned(const frontier *f, const origin_record *o)
+static bool is_pardoned(const frontier_env *env, const origin_record *o)
 {
-    return failure_is_unreached(o->trouble) && (int64_t)o->parked_in_run != f->state.run;
+    return failure_is_unreached(o->trouble) && (int64_t)o->parked_in_run != env->run;
 }
 
-bool origin_is_parked(const frontier *f, const origin_record *o)
+bool origin_is_parked(const frontier_env *env, const origin_record *o)
 {
-    return (o->flags & ORIGIN_PARKED) && o->wait_until > f->now && !is_pardoned(f, o);
+    return (o->flags & ORIGIN_PARKED) && o->wait_until > env->now && !is_pardoned(env, o);
 }
 
-usec origin_ready_at(const frontier *f, const origin_record *o)
+usec origin_ready_at(const frontier_env *env, const origin_record *o)
 {
-    return (o->flags & ORIGIN_PARKED) && is_pardoned(f, o) ? 0 : o->wait_until;
+    return (o->flags & ORIGIN_PARKED) && is_pardoned(env, o) ? 0 : o->wait_until;
 }
 
-void origin_wait_until(frontier *f, host *h, uint32_t origin, usec time)
+void origin_wait_until(host_cache *hosts, host *h, uint32_t origin, usec time)
 {
     origin_record *o = host_origin(&h->record, origin);
     o->flags &= ~(unsigned)ORIGIN_PARKED;
     o->wait_until = time;
-    host_touch(f, h);
+    hosts_touch(hosts, h);
 }
 
-void origin_note_reply(frontier *f, host *h, uint32_t origin, bool is_healthy)
+void parking_note_contact(parking *p)
+{
+    if (p->is_offline)
+        say("the network is back");
+    p->is_offline = false;
+    p->last_reply_at = p->env->now;
+}
+
+void parking_note_reply(parking *p, host *h, uint32_t origin, bool is_healthy)
 {
     origin_record *o = host_origin(&h->record, origin);
     o->flags |= ORIGIN_ANSWERED;
@@ -55,16 +63,16 @@ void origin_note_reply(frontier *f, host *h, uint32_t origin, bool is_healthy)
         o->trouble = FAILURE_NONE;
         o->trouble_with_robots = false;
     }
-    host_touch(f, h);
+    hosts_touch(p->hosts, h);
 }
 
-bool origin_fallback(const frontier *f, const host *h, uint32_t origin, span target, buf *out)
+bool parking_fallback(const parking *p, const host *h, uint32_t origin, span target, buf *out)
 {
     const origin_record *o = host_origin(&h->record, origin);
     const char *name = h->record.name;
     bool lacks_address = o->trouble == FAILURE_NO_ADDRESS;
     if ((o->flags & ORIGIN_ANSWERED) || !(o->flags & ORIGIN_HTTPS) || !failure_is_unreached(o->trouble) ||
-        f->is_offline || o->trouble == FAILURE_DNS || o->trouble == FAILURE_PRIVATE ||
+        p->is_offline || o->trouble == FAILURE_DNS || o->trouble == FAILURE_PRIVATE ||
         (lacks_address && (o->flags & ORIGIN_WWW)))
         return false;
     buf text = {0};
@@ -79,119 +87,111 @@ bool origin_fallback(const frontier *f, const host *h, uint32_t origin, span tar
     return ok;
 }
 
-static bool head_has_fallback(frontier *f, const host *h, uint32_t origin)
+static bool head_has_fallback(parking *p, const host *h, uint32_t origin)
 {
     scan queue = queue_scan(h->node.key, origin, 0);
     queue_entry entry;
     buf other = {0};
-    bool has = scan_next(f->txn, &queue) && queue_entry_decode(queue.value, &entry) &&
-               (entry.discovery.flags & FOUND_GUESSED) && origin_fallback(f, h, origin, entry.target, &other);
+    bool has = scan_next(p->env->txn, &queue) && queue_entry_decode(queue.value, &entry) &&
+               (entry.discovery.flags & FOUND_GUESSED) &&
+               parking_fallback(p, h, origin, entry.target, &other);
     buf_free(&other);
     return has;
 }
 
-static void park(frontier *f, host *h, uint32_t origin, span detail)
+static void park(parking *p, host *h, uint32_t origin, span detail)
 {
     origin_record *o = host_origin(&h->record, origin);
     usec rest = MIN(FIRST_PARKING << MIN(2 * o->parkings, 16), LONGEST_PARKING);
     uint64_t was_parked_in = o->parked_in_run;
     o->flags |= ORIGIN_PARKED;
-    o->wait_until = f->now + rest;
-    o->parked_in_run = (uint64_t)f->state.run;
+    o->wait_until = p->env->now + rest;
+    o->parked_in_run = (uint64_t)p->env->run;
     o->parkings++;
     o->failures = 0;
-    if (o->parkings > 1 && f->notices && o->parked_in_run == was_parked_in)
+    if (o->parkings > 1 && p->notices && o->parked_in_run == was_parked_in)
         return;
     buf text = {0};
     origin_add_text(&h->record, origin, &text);
     buf_add_text(&text, " is parked: ");
     origin_add_trouble(o, &text);
-    if (json_array_size(f->parkings) < MOST_UNTAKEN_PARKINGS)
-        json_array_append_new(f->parkings, json_pack("{soso}", "host", json_text(span_of(h->record.name)),
-                                                     "detail", json_text(buf_span(&text))));
-    if (++f->notices <= MOST_NOTICES)
+    if (json_array_size(p->news) < MOST_UNTAKEN_PARKINGS)
+        json_array_append_new(p->news, json_pack("{soso}", "host", json_text(span_of(h->record.name)),
+                                                 "detail", json_text(buf_span(&text))));
+    if (++p->notices <= MOST_NOTICES)
         say("%s%s%.*s", buf_text(&text), detail.len ? ": " : "", SPAN_ARG(detail));
-    if (f->notices == MOST_NOTICES)
+    if (p->notices == MOST_NOTICES)
         say("no more parked sites are announced; tiptoe status lists them");
     buf_free(&text);
 }
 
 /* An origin that used to answer has failed twice, and nothing at all has answered in between: then it
  * is our own network that is gone. Parking every origin for that would end the crawl. */
-static bool is_network_down(frontier *f, const origin_record *o, origin_work *work)
+static bool is_network_down(parking *p, origin_record *o)
 {
-    bool is_silent = work->failed_at > f->last_reply_at;
-    work->failed_at = f->now;
-    if (failure_blame(o->trouble) != BLAME_NETWORK || !f->last_reply_at ||
-        f->now > f->last_reply_at + LONGEST_OFFLINE_WAIT)
+    bool is_silent = o->failed_at > p->last_reply_at;
+    o->failed_at = p->env->now;
+    if (failure_blame(o->trouble) != BLAME_NETWORK || !p->last_reply_at ||
+        p->env->now > p->last_reply_at + LONGEST_OFFLINE_WAIT)
         return false;
-    if (!f->is_offline && is_silent && (o->flags & ORIGIN_ANSWERED)) {
+    if (!p->is_offline && is_silent && (o->flags & ORIGIN_ANSWERED)) {
         say("nothing answers (%s), so the network seems to be down. Waiting for it for up to an hour; no URL "
             "is lost",
             o->trouble == FAILURE_DNS ? "no DNS" : "no route, or no reply to connecting");
-        f->is_offline = true;
+        p->is_offline = true;
     }
-    return f->is_offline;
+    return p->is_offline;
 }
 
-static uint32_t failures_allowed(const frontier *f, const origin_record *o)
+static uint32_t failures_allowed(const parking *p, const origin_record *o)
 {
     bool has_answered = o->flags & ORIGIN_ANSWERED;
     if (o->trouble == FAILURE_PRIVATE || o->trouble == FAILURE_CERTIFICATE ||
         (o->trouble == FAILURE_NO_ADDRESS && !has_answered))
         return 0;
     if (failure_is_unreached(o->trouble))
-        return (uint32_t)MAX(f->settings->retries, has_answered ? 2 : 0);
+        return (uint32_t)MAX(p->env->settings->retries, has_answered ? 2 : 0);
     if (o->trouble_with_robots)
-        return (uint32_t)f->settings->retries;
+        return (uint32_t)p->env->settings->retries;
     return (o->status == 403 ? LONG_RUN_OF_REFUSALS
-                             : (uint32_t)MAX(LONG_RUN_OF_FAILURES, f->settings->retries + 2)) -
+                             : (uint32_t)MAX(LONG_RUN_OF_FAILURES, p->env->settings->retries + 2)) -
            1;
 }
 
-void origin_note_trouble(frontier *f, host *h, uint32_t origin, const job *j)
+void parking_note_trouble(parking *p, host *h, uint32_t origin, const fetch_record *outcome, bool with_robots)
 {
     origin_record *o = host_origin(&h->record, origin);
-    failure trouble = j->record.failure ? j->record.failure : FAILURE_STATUS;
-    host_touch(f, h);
+    failure trouble = outcome->failure ? outcome->failure : FAILURE_STATUS;
+    hosts_touch(p->hosts, h);
     if (trouble == FAILURE_RESOURCES)
-        origin_wait_until(f, h, origin, f->now + SECOND);
+        origin_wait_until(p->hosts, h, origin, p->env->now + SECOND);
     if (failure_blame(trouble) == BLAME_NOBODY)
         return;
     if (failure_is_unreached(trouble) != failure_is_unreached(o->trouble))
         o->failures = 0;
     o->trouble = trouble;
-    o->status = j->record.status;
-    o->trouble_with_robots = j->kind == JOB_ROBOTS;
-    if (is_network_down(f, o, host_work(h, origin)))
-        origin_wait_until(f, h, origin, f->now + OFFLINE_PROBE);
-    else if (head_has_fallback(f, h, origin))
+    o->status = outcome->status;
+    o->trouble_with_robots = with_robots;
+    if (is_network_down(p, o))
+        origin_wait_until(p->hosts, h, origin, p->env->now + OFFLINE_PROBE);
+    else if (head_has_fallback(p, h, origin))
         return;
-    else if (++o->failures > failures_allowed(f, o))
-        park(f, h, origin, j->record.detail);
-    else if (failure_is_unreached(trouble) ||
-             j->kind == JOB_ROBOTS) /* A page's own retry waits in the queue. */
-        origin_wait_until(f, h, origin, f->now + retry_wait(o->failures));
+    else if (++o->failures > failures_allowed(p, o))
+        park(p, h, origin, outcome->detail);
+    else if (failure_is_unreached(trouble) || with_robots) /* A page's own retry waits in the queue. */
+        origin_wait_until(p->hosts, h, origin, p->env->now + retry_wait(o->failures));
 }
 
-json_t *frontier_take_parkings(frontier *f)
+bool parking_release(parking *p, host *h)
 {
-    json_t *parkings = f->parkings;
-    f->parkings = json_array();
-    return parkings;
-}
-
-bool frontier_unpark(frontier *f, host_id id)
-{
-    host *h = host_find(f, id);
     bool was_parked = false;
-    for (uint32_t i = 0; h && i < host_origin_count(&h->record); i++) {
+    for (uint32_t i = 0; i < host_origin_count(&h->record); i++) {
         if (host_origin(&h->record, i)->flags & ORIGIN_PARKED) {
-            origin_wait_until(f, h, i, 0);
+            origin_wait_until(p->hosts, h, i, 0);
             was_parked = true;
         }
     }
     if (was_parked)
-        host_wake(f, h);
+        hosts_wake(p->hosts, h);
     return was_parked;
 }

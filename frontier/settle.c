@@ -1,127 +1,121 @@
-/* A job has come back. One transaction takes its page, its links, its leaving the queue and the counters. */
-#include "frontier/journal.h"
+#include "frontier/settle.h"
 
-#include "base/log.h"
-#include "frontier/pace.h"
+#include "frontier/budgets.h"
+#include "frontier/revisits.h"
+#include "frontier/tasks.h"
+#include "frontier/traps.h"
 
-static void try_again(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
-                      const discovery *l)
+static void try_again(const settler *s, const job *j, known_url *k, const offer *o)
 {
     uint32_t attempts = j->attempts + 1;
+    usec time = s->env->now + retry_wait(attempts);
     if (j->is_revisit) {
-        r->revisit_attempts = attempts;
-        revisit_at(f, key, r, f->now + retry_wait(attempts));
+        k->record.revisit_attempts = attempts;
+        revisit_at(s->urls, k, time);
     } else {
-        ledger_queue(f, key, r, u, &(queue_entry){*l, attempts, f->now + retry_wait(attempts), u->target});
+        url_queue(s->urls, STEP_TURN, k, k->record.visit, &o->url,
+                  &(queue_entry){o->discovery, attempts, time});
     }
 }
 
-static void store_and_follow(frontier *f, const job *j, const url_key *key, url_record *r, const discovery *l)
+static void store_and_follow(const settler *s, const job *j, known_url *k, const discovery *found)
 {
     fetch_record record;
-    uint64_t number = store_fetch(f, j, key, r, l, &record);
+    uint64_t number = versions_store(s->versions, j, k, found, &record);
     if (number && !record.failure) {
         if (fetch_is_page(&record) && !j->is_revisit)
-            traps_note_page(f, &j->url, record.duplicate_of);
-        follow_fetch(f, number, &record, &j->url, buf_span(&j->links));
+            traps_note_page(s->urls, &j->url, &record);
+        outlinks_offer(s->routes, number, &record, &j->url, buf_span(&j->links));
         /* The worker read it as what it was when the job set out. */
-        if (l->depth < j->discovery.depth || (l->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
-            chore_follow(f, number, true);
+        if (found->depth < j->discovery.depth || (found->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
+            tasks_add_follow(s->env->txn, number);
     }
-    journal_done(f, key, r, number ? number : r->current);
+    versions_tell_done(s->env, k, number ? number : k->record.current);
 }
 
-static void conclude_known(frontier *f, const job *j, const url_key *key, url_record *r, const url *u,
-                           const discovery *l)
+static void conclude_known(const settler *s, const job *j, known_url *k, const offer *o)
 {
-    if (failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < f->settings->retries) {
-        try_again(f, j, key, r, u, l);
-    } else if (j->unwanted_type && (l->flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP))) {
-        ledger_queue(f, key, r, u, &(queue_entry){.discovery = *l, .target = u->target});
-    } else if (j->unwanted_type) {
-        ledger_skip_at_turn(
-            f, key, r, u,
-            &(skip_entry){.reason = SKIP_TYPE, .detail = j->record.media_type, .discovery = *l});
-    } else {
-        store_and_follow(f, j, key, r, l);
-    }
+    /* The worker may have gone by an older discovery, or older settings. */
+    bool is_wanted_now = j->unwanted_type && ((o->discovery.flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP)) ||
+                                              settings_keep_type(s->env->settings, j->record.media_type));
+    if (failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < s->env->settings->retries)
+        try_again(s, j, k, o);
+    else if (is_wanted_now && !j->is_revisit)
+        url_queue(s->urls, STEP_TURN, k, k->record.visit, &o->url, &(queue_entry){o->discovery});
+    else if (j->unwanted_type && !is_wanted_now)
+        url_skip_at_turn(s->urls, k, &o->url, (skip_entry){SKIP_TYPE, j->record.media_type, o->discovery});
+    else if (!j->unwanted_type)
+        store_and_follow(s, j, k, &o->discovery);
 }
 
-/* The record is read anew, since a better lead may have turned up while the job was out. */
-static void conclude(frontier *f, const job *j)
+/* The record is read anew, since a better discovery may have turned up while the job was out. */
+static void conclude(const settler *s, const job *j)
 {
-    url_key key = url_key_in(j->host, &j->url);
-    url_record r;
+    known_url k;
     buf text = {0};
-    url u;
-    discovery l;
-    bool is_known = ledger_find(f, &key, &r);
-    bool is_awaited = j->is_revisit ? r.revisit_at : r.state == URL_QUEUED;
-    if (!is_known || (is_awaited && !ledger_recall(f, &key, &r, &text, &u, &l)))
-        txn_mark_damaged(f->txn);
+    offer o;
+    bool is_known = url_find(s->urls, url_key_in(j->host, &j->url), &k);
+    bool is_awaited = j->is_revisit ? k.record.revisit_at : k.record.state == URL_QUEUED;
+    if (!is_known || (is_awaited && !url_recall(s->urls, &k, &text, &o)))
+        txn_mark_damaged(s->env->txn);
     else if (is_awaited)
-        conclude_known(f, j, &key, &r, &u, &l);
+        conclude_known(s, j, &k, &o);
     else /* The worker has noted these links as passed on, and would hold them back the next time. */
-        follow_links_of(f, j);
+        outlinks_offer(s->routes, 0, &(fetch_record){.discovery = j->discovery}, &j->url,
+                       buf_span(&j->links));
     buf_free(&text);
 }
 
-static void settle_page(frontier *f, host *h, const job *j)
+static void settle_page(const settler *s, host *h, const job *j)
 {
     const fetch_record *r = &j->record;
     blame whose = failure_blame(r->failure);
     bool stays_queued = r->failure && whose != BLAME_ATTEMPT && whose != BLAME_URL;
-    /* A page that is broken for good says nothing new about its origin when it is tried again. */
+    /* A page that is broken for good says nothing new about its origin when it is tried again, unless
+     * each try takes the whole timeout. */
     bool is_trouble = stays_queued || r->status == 403 ||
-                      (whose == BLAME_ATTEMPT && (!j->attempts || status_is_overload(r->status)));
+                      (whose == BLAME_ATTEMPT &&
+                       (!j->attempts || status_is_overload(r->status) || r->failure == FAILURE_TIMEOUT));
     if (r->status)
-        origin_note_reply(f, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT);
+        parking_note_reply(s->parking, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT);
     if (is_trouble)
-        origin_note_trouble(f, h, j->origin, j);
+        parking_note_trouble(s->parking, h, j->origin, r, false);
     if (!stays_queued)
-        conclude(f, j);
+        conclude(s, j);
+    if (j->body_bytes) {
+        hosts_raise_bytes(s->urls->hosts, h, h->record.bytes + j->body_bytes);
+        hosts_tell_bytes(s->env, h->node.key, &h->record);
+    }
+    budgets_count_pages(s->env, h->node.key, &h->record);
 }
 
-static void note_request(frontier *f, host *h, const job *j)
+static void note_request(const settler *s, host *h, const job *j)
 {
+    const turn *t = &j->turn;
     pace *p = &h->record.pace;
-    bool is_longer = j->pace.hold_until > p->hold_until || j->pace.backoff > p->backoff;
+    bool is_longer = t->pace.hold_until > p->hold_until || t->pace.backoff > p->backoff;
     usec crawl_delay = p->crawl_delay; /* That one is ours to set, not the scheduler's. */
-    *p = j->pace;
+    *p = t->pace;
     p->crawl_delay = crawl_delay;
-    if (is_longer) {
-        f->commit_due = f->now;
-        journal_host(f, h);
-    }
-    h->not_before = j->come_back;
-    if (j->sent)
-        h->record.address = j->address;
-    host_touch(f, h);
+    if (is_longer)
+        hosts_note_longer_pause(s->urls->hosts, h);
+    if (t->sent || t->awaits_address)
+        h->record.address = t->sent ? t->address : t->addresses.items[0];
+    hosts_touch(s->urls->hosts, h);
 
-    f->state.requests += j->sent;
-    f->state.bytes += (int64_t)j->wire_bytes;
-    f->state.troubles[j->record.failure] += j->record.failure > FAILURE_CLOSED;
-    if (j->record.status) {
-        if (f->is_offline)
-            say("the network is back");
-        f->is_offline = false;
-        f->last_reply_at = f->now;
-    }
+    crawl_state *state = &s->urls->counts->state;
+    state->requests += t->sent;
+    state->bytes += (int64_t)t->wire_bytes;
+    state->troubles[j->record.failure] += j->record.failure > FAILURE_CLOSED;
+    if (j->record.status)
+        parking_note_contact(s->parking);
 }
 
-void frontier_settle(frontier *f, job *j)
+void settle_job(const settler *s, host *h, const job *j)
 {
-    host *h = host_find(f, j->host);
-    host_job_returned(f, h, j);
-    note_request(f, h, j);
-    if (j->halts_host)
-        host_recall(f, h);
-    f->cluster.page_slot = host_slot(j->host);
+    note_request(s, h, j);
     if (j->kind == JOB_ROBOTS)
-        robots_settle(f, j);
+        robots_settle(s->robots, j);
     else
-        settle_page(f, h, j);
-    f->cluster.page_slot = JOURNAL_PARTS;
-    job_free(j);
-    frontier_checkpoint(f);
+        settle_page(s, h, j);
 }

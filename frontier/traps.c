@@ -1,160 +1,205 @@
-/* The trap rules that need a memory. docs/scope.md gives their reasons; url/shape.c has the rest. */
-#include "frontier/core.h"
+#include "frontier/traps.h"
 
-#include "url/host.h"
+#include "frontier/domains.h"
+#include "url/filters.h"
 #include "url/shape.h"
 
 /* Paths that repeat a few segments may be real, so a host is allowed some. */
 #define SUSPECT_REPEATS 3
 #define MOST_SUSPECT_PATHS 300
-
 #define LEAST_FILTERS 3
 #define MOST_FILTER_SETS 3
 #define MOST_RECOMBINATIONS 200
-
+#define MOST_PATH_MIXES 500
 #define MOST_HOSTS_IN_DOMAIN 1000
 #define MOST_HOST_LABELS 10
 #define MOST_ORIGINS 64
-
 #define BARREN_RUN 100
+#define LONGEST_LOOP 8
+#define SUSPECT_CHAIN 50
+#define MOST_SUSPECTS 10
 
-enum {
-    SUSPECT_PATHS = 1,
-    FILTER_VALUE,
-    FILTER_SET,
-    FILTER_SETS,
-    RECOMBINATIONS,
-    DOMAIN_HOSTS,
-    DUPLICATE_RUN
-};
-
-typedef struct {
-    char bytes[16];
-} counter;
-
-static counter counter_of(host_id owner, int kind, uint64_t subject)
+static bool is_path_trap(txn *t, const offer *o, host_id id)
 {
-    counter c;
-    wire_set_fixed(c.bytes, owner, 8);
-    c.bytes[8] = (char)kind;
-    wire_set_fixed(c.bytes + 9, subject, 7);
-    return c;
+    path_shape shape = shape_of_path(&o->url);
+    return shape.endless || (o->discovery.flags & FOUND_IN_LOOP) ||
+           (shape.repeats >= SUSPECT_REPEATS &&
+            !counter_raise(t, (counter){id, COUNT_SUSPECT_PATHS}, MOST_SUSPECT_PATHS));
 }
 
-static uint64_t count_of(frontier *f, counter c)
+static bool is_calendar_trap(const frontier_env *env, const offer *o)
 {
-    span value;
-    txn_get(f->txn, TABLE_PATTERNS, (span){c.bytes, sizeof c.bytes}, &value);
-    return wire_fixed_at(value, 0, 4);
+    url from;
+    return shape_year(&o->url) && url_view(discovery_source(env->txn, &o->discovery), &from) &&
+           shape_leaves_the_present(&from, &o->url, env->wall);
 }
 
-/* Counts one more, unless it has reached `most`. */
-static bool count_up(frontier *f, counter c, uint64_t most)
+/* Whether the link only ticks one more box of a list. Coordinates and ids come in lists too, but not so. */
+static bool lengthens_a_list(txn *t, const offer *o, const filter_set *own)
 {
-    char value[4];
-    uint64_t count = count_of(f, c);
-    wire_set_fixed(value, count + 1, sizeof value);
-    if (count < most)
-        txn_put(f->txn, TABLE_PATTERNS, (span){c.bytes, sizeof c.bytes}, (span){value, sizeof value});
-    return count < most;
+    url from;
+    filter_set theirs;
+    if (!own->has_list || !url_view(discovery_source(t, &o->discovery), &from))
+        return false;
+    filters_read(&from, &theirs);
+    return filters_add_one(&theirs, own);
 }
 
-static bool is_path_trap(frontier *f, const url *u, host_id id)
+/* A catalogue's URLs keep bringing new values under the same few names. A shop's filters bring the same
+ * values under ever new sets of names, or in ever longer lists. Only those are cut, after an allowance. */
+static bool is_filter_trap(txn *t, const offer *o, host_id id)
 {
-    path_shape shape = shape_of_path(u);
-    return shape.endless || (shape.repeats >= SUSPECT_REPEATS &&
-                             !count_up(f, counter_of(id, SUSPECT_PATHS, 0), MOST_SUSPECT_PATHS));
-}
-
-/* Takes the next filter out of a query. "colour=red,blue" is two of them. */
-static bool next_filter(span *rest, span *name, span *values, span *value)
-{
-    while (!values->len)
-        if (!query_next(rest, name, values))
-            return false;
-        else if (shape_is_paging(*name))
-            values->len = 0;
-    size_t len = MIN(MIN(span_index(*values, ','), span_index(*values, '|')), span_search(*values, "%2c"));
-    *value = span_first(*values, len);
-    *values = span_after(*values, len + (len < values->len && values->ptr[len] == '%' ? 3 : 1));
-    return true;
-}
-
-/* A catalogue's URLs keep bringing new values under the same few names. A shop's filters bring the
- * same values under ever new sets of names. Only the latter is cut, and only after an allowance. */
-static bool is_filter_trap(frontier *f, const url *u, host_id id)
-{
-    uint64_t path = hash_of(u->path, 0), names = path;
-    unsigned filters = 0;
-    span rest = u->query, name, values = {0}, value;
-    for (; next_filter(&rest, &name, &values, &value); filters++)
-        names = hash_of(name, names);
-    if (filters < LEAST_FILTERS)
+    filter_set own;
+    filters_read(&o->url, &own);
+    if (own.count < LEAST_FILTERS)
         return false;
     bool has_new_value = false;
-    for (rest = u->query; next_filter(&rest, &name, &values, &value);)
-        has_new_value |= count_up(f, counter_of(id, FILTER_VALUE, hash_of(value, hash_of(name, path))), 1);
-    counter sets = counter_of(id, FILTER_SETS, path);
-    if (count_of(f, sets) <= MOST_FILTER_SETS) {
-        if (count_up(f, counter_of(id, FILTER_SET, names), 1))
-            count_up(f, sets, UINT32_MAX);
-        return false;
-    }
-    return !has_new_value && !count_up(f, counter_of(id, RECOMBINATIONS, path), MOST_RECOMBINATIONS);
+    for (unsigned i = 0; i < own.count; i++)
+        has_new_value |= counter_raise(t, (counter){id, COUNT_FILTER_VALUE, own.filters[i]}, 1);
+    counter sets = {id, COUNT_FILTER_SETS, own.base};
+    bool has_few_sets = counter_get(t, sets) <= MOST_FILTER_SETS;
+    if (has_few_sets && counter_raise(t, (counter){id, COUNT_FILTER_SET, own.names}, 1))
+        counter_raise(t, sets, UINT32_MAX);
+    return !has_new_value && (!has_few_sets || lengthens_a_list(t, o, &own)) &&
+           !counter_raise(t, (counter){id, COUNT_RECOMBINATIONS, own.base}, MOST_RECOMBINATIONS);
 }
 
-static bool is_host_trap(frontier *f, const url *u, host_id id)
+static bool is_known_below(url_states *us, const url *u, span folder, span part, buf *text)
 {
-    const host *h = host_find(f, id);
-    if (h && h->record.next_place)
-        return host_origin_count(&h->record) >= MOST_ORIGINS && host_find_origin(h, u) == NO_ORIGIN;
+    buf_set(text, u->origin);
+    buf_add(text, folder);
+    buf_add(text, part);
+    buf_add(text, span_ends(u->path, "/") ? SPAN("/") : SPAN(""));
+    url other;
+    known_url k;
+    return url_view(buf_span(text), &other) && url_find(us, env_key(us->env, &other), &k);
+}
+
+/* /shop/red/large/wool mixes filters if /shop/red, /shop/large and /shop/wool are URLs too. In a tree of
+ * folders, a name belongs under its parent alone. */
+static bool is_path_mix_trap(url_states *us, const url *u, host_id id)
+{
+    buf text = {0};
+    path_mix mix = {0};
+    bool is_mix = false;
+    while (!is_mix && path_mix_next(u, LEAST_FILTERS, &mix)) {
+        is_mix = true;
+        for (unsigned i = mix.count; is_mix && i--;)
+            is_mix = is_known_below(us, u, mix.folder, mix.parts[i], &text);
+    }
+    buf_free(&text);
+    return is_mix && !counter_raise(us->env->txn, (counter){id, COUNT_PATH_MIXES, hash_of(mix.folder, 0)},
+                                    MOST_PATH_MIXES);
+}
+
+static bool is_host_trap(url_states *us, const url *u, host_id id)
+{
+    const host *h = hosts_find(us->hosts, id);
+    if (h && h->record.next_position)
+        return host_origin_count(&h->record) >= MOST_ORIGINS && origin_of_url(&h->record, u) == NO_ORIGIN;
     unsigned labels = 1;
     for (size_t i = 0; i < u->host.len; i++)
         labels += u->host.ptr[i] == '.';
-    host_id domain = named_domain(f, u->host);
-    return labels > MOST_HOST_LABELS ||
-           (domain != id && !count_up(f, counter_of(domain, DOMAIN_HOSTS, 0), MOST_HOSTS_IN_DOMAIN));
+    if (labels > MOST_HOST_LABELS || labels <= 2)
+        return labels > MOST_HOST_LABELS;
+    txn *t = us->env->txn;
+    counter share = domain_share(COUNT_DOMAIN_HOSTS, env_domain_id(us->env, u), id);
+    if (share.owner == id || counter_get(t, share))
+        return false;
+    bool is_full = domain_total(t, share.kind, share.owner) >= MOST_HOSTS_IN_DOMAIN;
+    domain_note(us->env, share, !is_full);
+    return is_full;
 }
 
-static bool is_exempt(const discovery *l)
+static bool is_exempt(const discovery *d)
 {
-    return l->flags & (FOUND_AS_SEED | FOUND_MOVED);
+    return d->flags & (FOUND_AS_SEED | FOUND_MOVED);
 }
 
-bool traps_is_barren(frontier *f, const url *u, const discovery *l)
+bool traps_is_barren(url_states *us, const url *u, const discovery *d)
 {
-    return f->state.totals.duplicates >= BARREN_RUN && !f->settings->lifted[SKIP_TRAP_DUPLICATES] &&
-           !is_exempt(l) && !(l->flags & FOUND_AS_ASSET) &&
-           count_of(f, counter_of(named_host(f, u->host), DUPLICATE_RUN, shape_pattern(u))) >= BARREN_RUN;
+    if (us->env->settings->lifted[SKIP_TRAP_DUPLICATES] || is_exempt(d) || (d->flags & FOUND_AS_ASSET))
+        return false;
+    const host *h = hosts_find(us->hosts, env_host_id(us->env, u));
+    return h && (h->record.flags & HOST_HAS_DUPLICATES) &&
+           counter_get(us->env->txn, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}) >=
+               BARREN_RUN;
 }
 
-void traps_note_page(frontier *f, const url *u, bool is_duplicate)
+skip_reason traps_judge(url_states *us, const offer *o)
 {
-    if (!f->state.totals.duplicates)
-        return;
-    counter run = counter_of(named_host(f, u->host), DUPLICATE_RUN, shape_pattern(u));
-    if (is_duplicate)
-        count_up(f, run, BARREN_RUN);
-    else
-        txn_delete(f->txn, TABLE_PATTERNS, (span){run.bytes, sizeof run.bytes});
-}
-
-skip_reason traps_judge(frontier *f, const offer *o)
-{
-    const bool *lifted = f->settings->lifted;
+    const bool *lifted = us->env->settings->lifted;
     const url *u = &o->url;
-    host_id id = named_host(f, u->host);
+    txn *t = us->env->txn;
+    host_id id = env_host_id(us->env, u);
     if (is_exempt(&o->discovery))
         return SKIP_NONE;
     if (!lifted[SKIP_TRAP_QUERY] && shape_query_is_endless(u))
         return SKIP_TRAP_QUERY;
-    if (!lifted[SKIP_TRAP_CALENDAR] && o->from && shape_leaves_the_present(o->from, u, f->state.wall_time))
+    if (!lifted[SKIP_TRAP_CALENDAR] && is_calendar_trap(us->env, o))
         return SKIP_TRAP_CALENDAR;
-    if (traps_is_barren(f, u, &o->discovery))
+    if (traps_is_barren(us, u, &o->discovery))
         return SKIP_TRAP_DUPLICATES;
-    if (!lifted[SKIP_TRAP_PATH] && is_path_trap(f, u, id))
+    if (!lifted[SKIP_TRAP_PATH] && is_path_trap(t, o, id))
         return SKIP_TRAP_PATH;
-    if (!lifted[SKIP_TRAP_FILTERS] && !(o->discovery.flags & FOUND_AS_ASSET) && is_filter_trap(f, u, id))
+    if (!lifted[SKIP_TRAP_FILTERS] && !(o->discovery.flags & FOUND_AS_ASSET) &&
+        (is_filter_trap(t, o, id) || is_path_mix_trap(us, u, id)))
         return SKIP_TRAP_FILTERS;
-    return !lifted[SKIP_TRAP_HOSTS] && is_host_trap(f, u, id) ? SKIP_TRAP_HOSTS : SKIP_NONE;
+    return !lifted[SKIP_TRAP_HOSTS] && is_host_trap(us, u, id) ? SKIP_TRAP_HOSTS : SKIP_NONE;
+}
+
+static bool ends_chain_of_one_shape(txn *t, const url *u, const fetch_record *page)
+{
+    uint64_t pattern = shape_pattern(u);
+    fetch_record step = *page;
+    url before;
+    for (int i = 0; i < SUSPECT_CHAIN / 2; i++)
+        if (!fetch_record_get(t, step.discovery.via, &step) || !url_view(step.url, &before) ||
+            shape_pattern(&before) != pattern)
+            return false;
+    return true;
+}
+
+/* Pages that only lead to more of their shape may be a long list, or have no end. Only the user can tell. */
+static void note_suspect(txn *t, const url *u, const fetch_record *page)
+{
+    json_t *suspects = txn_get_json(t, TABLE_META, SPAN("suspects"));
+    buf pattern = {0};
+    shape_describe(u, &pattern);
+    suspects = suspects ? suspects : json_object();
+    json_object_del(suspects, buf_text(&pattern));
+    if (json_object_size(suspects) >= MOST_SUSPECTS)
+        json_object_del(suspects, json_object_iter_key(json_object_iter(suspects)));
+    json_put(suspects, buf_text(&pattern),
+             json_pack("{sosI}", "url", json_text(u->text), "depth", (json_int_t)page->discovery.depth));
+    txn_put_json(t, TABLE_META, SPAN("suspects"), suspects);
+    json_decref(suspects);
+    buf_free(&pattern);
+}
+
+void traps_note_page(url_states *us, const url *u, const fetch_record *page)
+{
+    txn *t = us->env->txn;
+    host *h = hosts_make(us->hosts, u);
+    h->record.flags |= page->duplicate_of ? HOST_HAS_DUPLICATES : 0;
+    if (page->duplicate_of)
+        counter_raise(t, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}, BARREN_RUN);
+    else if (h->record.flags & HOST_HAS_DUPLICATES)
+        counter_set(t, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}, 0);
+    if (page->discovery.depth && page->discovery.depth % SUSPECT_CHAIN == 0 &&
+        ends_chain_of_one_shape(t, u, page))
+        note_suspect(t, u, page);
+}
+
+bool traps_is_loop(txn *t, const url *u, const fetch_record *page)
+{
+    span folder = url_folder(u);
+    fetch_record step = *page;
+    url above;
+    for (int i = 0; page->duplicate_of && i < LONGEST_LOOP && fetch_record_get(t, step.discovery.via, &step);
+         i++)
+        if (span_equal(sha256_span(&step.sha256), sha256_span(&page->sha256)) && url_view(step.url, &above) &&
+            url_folder(&above).len < folder.len && span_starts(folder, url_folder(&above)))
+            return true;
+    return false;
 }

@@ -1,43 +1,63 @@
-/* Stores a fetch as a version of its page, and works out what changed. */
-#include "frontier/core.h"
+#include "frontier/versions.h"
 
 #include "base/headers.h"
+#include "frontier/revisits.h"
+#include "frontier/rules.h"
 #include "parser/document.h"
 
+void versions_open(versions *v)
+{
+    v->coder = coder_new();
+    v->last_fetch = txn_last_number(v->env->txn, TABLE_LOG);
+    pack_open(&v->packs, v->env->txn);
+}
+
+void versions_flush(versions *v)
+{
+    pack_flush(&v->packs, v->env->txn);
+}
+
+void versions_close(versions *v)
+{
+    pack_close(&v->packs);
+    coder_free(v->coder);
+}
+
 /* Whether a fetch is still the present version of some other URL. */
-static bool stands_for_another(frontier *f, uint64_t number, const url_key *key)
+static bool stands_for_another(versions *v, uint64_t number, const url_key *key)
 {
     fetch_record other;
     url u;
     url_record r;
-    if (!fetch_record_get(f->txn, number, &other) || !url_view(other.url, &u))
+    if (!fetch_record_get(v->env->txn, number, &other) || !url_view(other.url, &u))
         return false;
     url_key other_key = url_key_of(&u);
-    return !url_key_equal(&other_key, key) && url_record_get(f->txn, &other_key, &r) && r.current == number;
+    return !url_key_equal(&other_key, key) && url_record_get(v->env->txn, &other_key, &r) &&
+           r.current == number;
 }
 
 /* Stores the body unless it is there. Gives the fetch that this one is a duplicate of, or 0. */
-static uint64_t store_body(frontier *f, const job *j, const url_key *key, const fetch_record *r,
+static uint64_t store_body(versions *v, const job *j, const url_key *key, const fetch_record *r,
                            uint64_t number)
 {
     body_record body;
-    bool is_known = body_record_get(f->txn, &r->sha256, &body), is_page = fetch_is_page(r);
-    if (is_known && (!is_page || stands_for_another(f, body.first_page, key)))
+    bool is_known = body_record_get(v->env->txn, &r->sha256, &body), is_page = fetch_is_page(r);
+    if (is_known && (!is_page || stands_for_another(v, body.first_page, key)))
         return is_page ? body.first_page : 0;
     if (!is_known) {
         body = (body_record){.length = j->body.len, .as_served = j->as_served};
-        body.offset = pack_append(&f->packs, f->txn, buf_span(&j->body));
+        body.offset = pack_append(&v->packs, v->env->txn, buf_span(&j->body));
         memcpy(body.codings, j->codings, sizeof body.codings);
     }
     body.first_page = is_page ? number : 0;
-    body_record_put(f->txn, &r->sha256, &body);
+    body_record_put(v->env->txn, &r->sha256, &body);
     return 0;
 }
 
-bool frontier_load_body(frontier *f, const fetch_record *r, buf *body)
+bool versions_load_body(versions *v, const fetch_record *r, buf *body)
 {
-    pack_flush(&f->packs, f->txn);
-    return fetch_keeps_body(r) && body_load(f->txn, f->coder, &r->sha256, r->size, body);
+    pack_flush(&v->packs, v->env->txn);
+    return fetch_keeps_body(r) && body_load(v->env->txn, v->coder, &r->sha256, r->size, body);
 }
 
 uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r)
@@ -57,7 +77,7 @@ static bool has_same_body(const fetch_record *a, const fetch_record *b)
 }
 
 /* Text is hashed only here, when two versions differ, so a first crawl pays nothing for it. */
-static change change_from(frontier *f, const url_record *r, fetch_record *now)
+static change change_from(versions *v, const url_record *r, fetch_record *now)
 {
     fetch_record old;
     bool was_page = r->holds >= HOLDS_PAGE;
@@ -65,18 +85,18 @@ static change change_from(frontier *f, const url_record *r, fetch_record *now)
         return CHANGE_NONE;
     if (!was_page || !fetch_is_page(now))
         return was_page ? CHANGE_GONE : CHANGE_NEW;
-    pack_flush(&f->packs, f->txn);
-    if (!fetch_record_get(f->txn, r->current, &old) || has_same_body(&old, now))
+    pack_flush(&v->packs, v->env->txn);
+    if (!fetch_record_get(v->env->txn, r->current, &old) || has_same_body(&old, now))
         return CHANGE_NONE;
-    now->text_hash = fetch_text_hash(f->txn, f->coder, now);
-    return now->text_hash == fetch_text_hash(f->txn, f->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
+    now->text_hash = fetch_text_hash(v->env->txn, v->coder, now);
+    return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
 
-static bool shows_nothing_new(frontier *f, const job *j, const url_record *r)
+static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
 {
     const fetch_record *now = &j->record;
     fetch_record old;
-    if (now->failure || !fetch_record_get(f->txn, r->current, &old))
+    if (now->failure || !fetch_record_get(v->env->txn, r->current, &old))
         return false;
     if (now->status == 304)
         return j->conditions.len;
@@ -90,7 +110,7 @@ static bool shows_nothing_new(frontier *f, const job *j, const url_record *r)
     return !status_is_success(now->status) || has_same_body(now, &old);
 }
 
-static fetch_record record_of(frontier *f, const job *j, const url_record *r, const discovery *l)
+static fetch_record record_of(versions *v, const job *j, const url_record *r, const discovery *l)
 {
     fetch_record record = j->record;
     record.url = j->url.text;
@@ -103,7 +123,8 @@ static fetch_record record_of(frontier *f, const job *j, const url_record *r, co
                                  : span_is(record.media_type, "application/pdf") ? FOUND_AS_ASSET
                                                                                  : 0);
     if (roles &&
-        !judge_rules(f, &j->url, &(discovery){l->flags & (FOUND_AS_SEED | FOUND_MOVED), l->depth}).reason)
+        !rules_judge(v->env, &j->url, &(discovery){l->flags & (FOUND_AS_SEED | FOUND_MOVED), l->depth})
+             .reason)
         record.discovery.flags &= ~roles;
     /* Only a clear word ends a page. A 403 may be a passing ban, and must not replace a good version. */
     if (r->holds >= HOLDS_PAGE && !record.failure && !status_is_success(record.status) &&
@@ -112,34 +133,34 @@ static fetch_record record_of(frontier *f, const job *j, const url_record *r, co
     return record;
 }
 
-uint64_t log_append(frontier *f, const fetch_record *record)
+static uint64_t log_append(versions *v, const fetch_record *record)
 {
     buf bytes = {0};
     buf_grow(&bytes, KIB + record->response.len);
     fetch_record_encode(record, &bytes);
-    txn_put_numbered(f->txn, TABLE_LOG, ++f->last_fetch, buf_span(&bytes));
+    txn_put_numbered(v->env->txn, TABLE_LOG, ++v->last_fetch, buf_span(&bytes));
     buf_free(&bytes);
-    f->state.stored += fetch_keeps_body(record);
-    return f->last_fetch;
+    v->urls->counts->state.stored += fetch_keeps_body(record);
+    return v->last_fetch;
 }
 
-uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *r, const discovery *l,
-                     fetch_record *record)
+uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery *l, fetch_record *record)
 {
+    const url_record *r = &k->record;
     url_record next = *r;
     next.state = URL_FETCHED;
     next.visit += j->is_revisit;
-    if (r->current && shows_nothing_new(f, j, r)) {
-        revisit_schedule(f, &next, false);
-        ledger_update(f, key, r, &next);
+    if (r->current && shows_nothing_new(v, j, r)) {
+        revisit_schedule(v->env, &next, false);
+        url_update(v->urls, STEP_TURN, k, next);
         return 0;
     }
-    uint64_t number = next.latest = f->last_fetch + 1;
-    *record = record_of(f, j, r, l);
+    uint64_t number = next.latest = v->last_fetch + 1;
+    *record = record_of(v, j, r, l);
     if (record->has_body)
-        record->duplicate_of = store_body(f, j, key, record, number);
-    record->change = change_from(f, r, record);
-    log_append(f, record);
+        record->duplicate_of = store_body(v, j, &k->key, record, number);
+    record->change = change_from(v, r, record);
+    log_append(v, record);
 
     if (record->failure) {
         next.state = URL_FAILED;
@@ -150,9 +171,44 @@ uint64_t store_fetch(frontier *f, const job *j, const url_key *key, url_record *
                      : record->duplicate_of ? HOLDS_DUPLICATE
                                             : HOLDS_PAGE;
     }
-    revisit_schedule(f, &next,
+    revisit_schedule(v->env, &next,
                      !record->failure && record->change != CHANGE_MARKUP &&
                          (record->change || (l->flags & FOUND_AS_SITEMAP)));
-    ledger_update(f, key, r, &next);
+    url_update(v->urls, STEP_TURN, k, next);
     return number;
+}
+
+void versions_adopt(versions *v, known_url *k, const frontier_event *done)
+{
+    fetch_record fetch = done->done.fetch, own;
+    url_record next = k->record;
+    bool is_known = fetch_record_get(v->env->txn, fetch.failure ? next.latest : next.current, &own) &&
+                    own.fetched_at == fetch.fetched_at;
+    fetch.previous = next.latest;
+    next.latest = is_known ? next.latest : log_append(v, &fetch);
+    if (!is_known && !fetch.failure) {
+        next.current = next.latest;
+        next.holds = fetch_is_page(&fetch) ? HOLDS_PAGE : HOLDS_OTHER;
+    }
+    next.state = fetch.failure ? URL_FAILED : URL_FETCHED;
+    next.visit = done->visit;
+    next.flags = fetch.discovery.flags;
+    next.depth = fetch.discovery.depth;
+    next.steadiness = done->done.steadiness;
+    next.checked_at = MAX((done->done.checked_at + v->env->now - v->env->wall) / SECOND, 1);
+    next.revisit_at = revisit_time(v->env, &next);
+    url_update(v->urls, STEP_ADOPT, k, next);
+}
+
+void versions_tell_done(const frontier_env *env, const known_url *k, uint64_t number)
+{
+    const url_record *r = &k->record;
+    frontier_event e = {EVENT_DONE, host_slot(url_key_host(&k->key)), r->visit,
+                        .done = {.steadiness = r->steadiness,
+                                 .checked_at = MAX(r->checked_at * SECOND + env->wall - env->now, 0)}};
+    if (!env->listener || !fetch_record_get(env->txn, number, &e.done.fetch))
+        return;
+    e.done.fetch.discovery.flags = r->flags;
+    e.done.fetch.discovery.depth = r->depth;
+    env_tell(env, &e);
 }

@@ -73,7 +73,8 @@ static json_t *ask_explain(asking *a)
 
 static json_t *ask_report(asking *a)
 {
-    return report_make(&a->view, limit_in(a));
+    return report_make(&a->view, limit_in(a),
+                       span_is(text_in(a, "ask"), "report") ? REPORT_ALL : REPORT_UNFETCHED);
 }
 
 static json_t *ask_changes(asking *a)
@@ -146,9 +147,10 @@ json_t *monitor_answer(store *s, const json_t *question, buf *body, error *err)
     static const struct {
         const char *name;
         json_t *(*answer)(asking *a);
-    } kinds[] = {{"totals", ask_totals}, {"status", ask_status},   {"summary", ask_summary},
-                 {"host", ask_host},     {"hosts", ask_hosts},     {"explain", ask_explain},
-                 {"report", ask_report}, {"changes", ask_changes}, {"body", ask_body}};
+    } kinds[] = {{"totals", ask_totals}, {"status", ask_status},    {"summary", ask_summary},
+                 {"host", ask_host},     {"hosts", ask_hosts},      {"explain", ask_explain},
+                 {"report", ask_report}, {"unfetched", ask_report}, {"changes", ask_changes},
+                 {"body", ask_body}};
     asking a = {.question = question, .body = body, .err = err};
     if (!view_open(&a.view, s, err))
         return NULL;

@@ -3,6 +3,7 @@
 #include "dedup/keys.h"
 #include "monitor/hosts.h"
 #include "robots/robots.h"
+#include "storage/piles.h"
 #include "url/host.h"
 
 #define LISTED_VISITS 10
@@ -26,14 +27,16 @@ static void explain_queued(view *v, const url *u, const url_record *record, buf 
     queue_entry entry = {0};
     host_id id = host_id_of(u->host);
     host_record_get(v->txn, id, &h);
-    queue_entry_get(v->txn, queue_key_make(id, record->origin, record->place), &entry);
+    queue_entry_get(v->txn, queue_key_make(id, record->origin, record->position), &entry);
     const origin_record *o = record->origin < host_origin_count(&h) ? host_origin(&h, record->origin) : NULL;
     if (o && (o->flags & ORIGIN_PARKED)) {
         buf_add_text(out, "its site is parked: ");
         origin_add_trouble(o, out);
-    } else if (!o || !h.due.parked || !host_add_obstacle(v, &h, out)) {
+    } else if (!o || h.due.lane != LANE_PARKED || !host_add_obstacle(v, &h, out)) {
         if (v->state.totals.pages >= v->settings->max_pages)
             buf_add_text(out, "the crawl has reached --max-pages");
+        else if (v->state.body_bytes >= v->settings->max_bytes)
+            buf_add_text(out, "the crawl has reached --max-bytes");
         else
             buf_add_text(out, v->is_running ? "it is waiting for its turn"
                                             : "it is waiting for tiptoe crawl to run");
@@ -41,6 +44,28 @@ static void explain_queued(view *v, const url *u, const url_record *record, buf 
     if (entry.attempts)
         buf_printf(out, ". It has been tried %u times", entry.attempts);
     host_record_free(&h);
+}
+
+static bool find_in_pile(view *v, const url *u, pile_entry *out)
+{
+    url_key key = url_key_of(u);
+    return pile_find(v->txn, &key, out);
+}
+
+static void explain_unrecorded(view *v, const url *u, buf *out)
+{
+    pile_entry piled;
+    if (!view_owns(v, host_id_of(u->host))) {
+        buf_add_text(out, "another node holds its host (see --cluster)");
+    } else if (!find_in_pile(v, u, &piled)) {
+        buf_add_text(out, "no seed names it, and no page that was fetched links to it");
+        buf_add_text(out,
+                     v->settings->assets ? "" : " (images, styles and scripts count only with --assets)");
+    } else if (piled.skipped) {
+        buf_add_text(out, skip_help(piled.skipped));
+    } else {
+        buf_add_text(out, "it has been found, and enters its host's queue with the next batch of links");
+    }
 }
 
 void explain_briefly(view *v, span url_text, const url_record *record, buf *out)
@@ -61,10 +86,8 @@ void explain_briefly(view *v, span url_text, const url_record *record, buf *out)
         buf_add_text(out, view_is_circle(v, record) ? "; " CIRCLE_OF_REDIRECTS : "");
     } else if (record->state) {
         buf_add_text(out, "its record is damaged (see tiptoe verify)");
-    } else {
-        buf_add_text(out, "no seed names it, and no page that was fetched links to it");
-        buf_add_text(out,
-                     v->settings->assets ? "" : " (images, styles and scripts count only with --assets)");
+    } else if (url_view(url_text, &u)) {
+        explain_unrecorded(v, &u, out);
     }
 }
 
@@ -150,6 +173,20 @@ static json_t *list_lookalikes(view *v, const url *u)
     return list;
 }
 
+static bool describe_piled(view *v, const url *u, json_t *out)
+{
+    pile_entry piled;
+    if (!find_in_pile(v, u, &piled))
+        return false;
+    json_put_text(out, "state", url_state_name(piled.skipped ? URL_SKIPPED : URL_QUEUED));
+    if (piled.skipped)
+        json_put_text(out, "reason", skip_name(piled.skipped));
+    json_object_update_new(out,
+                           json_pack("{sisisbsos[]}", "visit", 0, "depth", (int)piled.discovery.depth, "seed",
+                                     false, "found_on", list_path(v, piled.discovery), "visits"));
+    return true;
+}
+
 static void describe_known(view *v, const url *u, const url_record *record, json_t *out)
 {
     url_key key = url_key_of(u);
@@ -190,9 +227,11 @@ json_t *explain_url(view *v, span typed, error *err)
         json_put(out, "why", json_text(buf_span(&why)));
         if (record.state)
             describe_known(v, &u, &record, out);
-        else
+        else if (!describe_piled(v, &u, out))
             json_put(out, "similar", list_lookalikes(v, &u));
         json_put(out, "robots", describe_robots(v, &u));
+        if (!view_owns(v, host_id_of(u.host)))
+            json_put(out, "held_here", json_false());
     }
     buf_free(&text);
     buf_free(&why);

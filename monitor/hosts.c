@@ -1,8 +1,9 @@
 #include "monitor/hosts.h"
 
 #include "dedup/keys.h"
-#include "frontier/pace.h"
+#include "frontier/budgets.h"
 #include "robots/robots.h"
+#include "schedule/politeness.h"
 #include "storage/lookup.h"
 #include "url/host.h"
 
@@ -21,11 +22,12 @@ bool host_add_obstacle(const view *v, const host_record *h, buf *out)
     usec wait = pace_ready_at(&h->pace, own.delay) - v->now;
     if (!host_queued(h))
         return false;
+    const char *budget = budget_spent_on_host(v->txn, v->settings, h, &own);
     if (own.paused)
         buf_add_text(out, "it is paused (see tiptoe resume)");
-    else if ((int64_t)h->pages >= own.max_pages)
-        buf_add_text(out, "it has given its --max-host-pages");
-    else if (h->due.parked && wait > 0 && wait > h->due.time - v->now - SECOND)
+    else if (budget)
+        buf_printf(out, "%s has given its --%s", strstr(budget, "domain") ? "its domain" : "it", budget);
+    else if (h->due.lane == LANE_PARKED && wait > 0 && wait > h->due.time - v->now - SECOND)
         buf_printf(out, "it asks for a pause of %s (%s), which is more than --max-wait",
                    format_duration(wait).text, pace_cause(&h->pace, own.delay, v->now));
     for (uint32_t i = 0; out->len == start && i < host_origin_count(h); i++) {
@@ -61,7 +63,9 @@ json_t *host_summary(const view *v, const host_record *h)
     json_put(row, "parked", json_text_or_null(buf_span(&obstacle)));
     json_put(row, "next_turn",
              view_time(v, host_queued(h)
-                              ? MAX(MAX(h->due.time, pace_ready_at(&h->pace, delay_of(v, h))), v->now)
+                              ? MAX(MAX(h->due.time < AWAITS_ROBOTS || h->due.time == NEVER ? h->due.time : 0,
+                                        pace_ready_at(&h->pace, delay_of(v, h))),
+                                    v->now)
                               : 0));
     buf_free(&obstacle);
     return row;
@@ -96,10 +100,10 @@ static json_t *next_urls(view *v, host_id id, const host_record *h)
         for (uint32_t i = 0; i < host_origin_count(h); i++) {
             scan queue = queue_scan(id, i, from);
             queue_entry entry;
-            if (!scan_next(v->txn, &queue) || queue_key_place(scan_key(&queue)) > first ||
+            if (!scan_next(v->txn, &queue) || queue_key_position(scan_key(&queue)) > first ||
                 !queue_entry_decode(queue.value, &entry))
                 continue;
-            first = queue_key_place(scan_key(&queue));
+            first = queue_key_position(scan_key(&queue));
             text.len = 0;
             origin_add_text(h, i, &text);
             buf_add(&text, entry.target);
@@ -199,11 +203,43 @@ json_t *host_table(view *v, span search, span sort, size_t most)
     host_record h;
     for (scan hosts = scan_prefix(TABLE_HOSTS, SPAN(""));
          view_scan(v, &hosts) && host_record_decode(hosts.value, &h);) {
-        if (h.next_place && strcasestr(h.name, word)) {
+        if (h.next_position && view_owns(v, wire_fixed_at(scan_key(&hosts), 0, 8)) &&
+            strcasestr(h.name, word)) {
             total++;
             ranking_offer(&ranking, wire_fixed_at(scan_key(&hosts), 0, 8), score_of(v, &h, sort));
         }
         host_record_free(&h);
     }
     return json_pack("{sIso}", "total", (json_int_t)total, "hosts", ranking_finish(&ranking, v));
+}
+
+static double rank_in(const json_t *row, span sort)
+{
+    char name[16];
+    span_store(sort.len ? sort : SPAN("queued"), name, sizeof name);
+    return span_is(sort, "name") ? (double)name_score(json_get_text(row, "host")) : json_get_real(row, name);
+}
+
+void host_lists_merge(json_t *to, const json_t *from, span sort, size_t most)
+{
+    size_t i, at = 0;
+    json_t *row;
+    json_array_foreach (from, i, row) {
+        while (at < json_array_size(to) && rank_in(json_array_get(to, at), sort) >= rank_in(row, sort))
+            at++;
+        json_array_insert(to, at, row);
+        json_array_remove(to, most);
+    }
+}
+
+json_t *host_tables_merge(const json_t *tables, span sort, size_t most)
+{
+    size_t i;
+    json_t *own, *hosts = json_array();
+    json_int_t total = 0;
+    json_array_foreach (tables, i, own) {
+        total += json_get_int(own, "total");
+        host_lists_merge(hosts, json_object_get(own, "hosts"), sort, most);
+    }
+    return json_pack("{sIso}", "total", total, "hosts", hosts);
 }

@@ -23,3 +23,7 @@ json_t *ranking_finish(host_ranking *r, view *v); /* Gives their summaries, and 
 
 /* `sort` is queued, fetched, failed, pause or name. Gives {total, hosts}. */
 json_t *host_table(view *v, span search, span sort, size_t most);
+
+/* For the nodes of a cluster: one table from a list of theirs, and one ranked list of summaries from two. */
+json_t *host_tables_merge(const json_t *tables, span sort, size_t most);
+void host_lists_merge(json_t *to, const json_t *from, span sort, size_t most);

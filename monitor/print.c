@@ -78,6 +78,12 @@ void print_leftovers(const json_t *status, buf *out)
         terminal_line(out, "  %11s  %s: %s", count_in(host, "queued").text, json_get_text(host, "host"),
                       json_get_text(host, "parked"));
     print_more(json_get_int(status, "parked_hosts"), json_array_size(parked), out);
+    json_t *suspect, *suspects = json_object_get(status, "suspects");
+    if (json_array_size(suspects))
+        terminal_line(out, "These may go on without end. If they do, see tiptoe block --match:");
+    json_array_foreach (suspects, i, suspect)
+        terminal_line(out, "  %s (%s links deep at %s)", json_get_text(suspect, "pattern"),
+                      count_in(suspect, "depth").text, json_get_text(suspect, "url"));
     print_counts("Skipped:", json_object_get(status, "skipped"), skip_help_by_name, out);
 }
 

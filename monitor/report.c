@@ -1,5 +1,6 @@
 #include "monitor/report.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/sorter.h"
 #include "dedup/keys.h"
@@ -53,8 +54,8 @@ static void note_broken(survey *s, span url_text, const discovery *l, int status
     discovery first = *l;
     span link = url_text;
     fetch_record step;
-    for (int i = 0; i < LONGEST_CHAIN && first.hops && fetch_record_get(s->view->txn, first.via, &step) &&
-                    step.location.len;
+    for (int i = 0;
+         i < LONGEST_CHAIN && first.hops && view_step_back(s->view, &first, &step) && step.location.len;
          i++) {
         first = step.discovery;
         link = step.url;
@@ -99,9 +100,11 @@ static void note_page(survey *s, uint64_t number, const fetch_record *r)
                       json_pack("{so sI}", "url", json_text(r->url), "size", (json_int_t)r->size));
     if ((r->discovery.flags & (FOUND_AS_SEED | FOUND_MOVED)) && (size_t)s->good_seeds.count++ < s->most) {
         fetch_record seed = *r;
-        for (int i = 0; i < LONGEST_CHAIN && !(seed.discovery.flags & FOUND_AS_SEED) && seed.discovery.via;
+        fetch_record step;
+        for (int i = 0; i < LONGEST_CHAIN && !(seed.discovery.flags & FOUND_AS_SEED) &&
+                        view_step_back(s->view, &seed.discovery, &step);
              i++)
-            fetch_record_get(s->view->txn, seed.discovery.via, &seed);
+            seed = step;
         json_array_append_new(s->good_seeds.items,
                               json_pack("{so so}", "url", json_text(seed.url.len ? seed.url : r->url), "page",
                                         json_text(r->url)));
@@ -194,9 +197,9 @@ static void group_copies(survey *s)
     }
 }
 
-json_t *report_make(view *v, size_t most)
+json_t *report_make(view *v, size_t most, report_part part)
 {
-    survey s = {v, most, .copies = sorter_new(SORT_BYTES, getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp")};
+    survey s = {v, most, .copies = sorter_new(SORT_BYTES, temporary_files_folder())};
     const struct {
         const char *name;
         section *list;
@@ -205,7 +208,8 @@ json_t *report_make(view *v, size_t most)
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i].list->items = json_array();
     fetch_record r;
-    for (uint64_t number = 1, last = txn_last_number(v->txn, TABLE_LOG); number <= last; number++) {
+    for (uint64_t number = 1, last = txn_last_number(v->txn, TABLE_LOG); part == REPORT_ALL && number <= last;
+         number++) {
         view_step(v);
         if (fetch_record_get(v->txn, number, &r))
             survey_fetch(&s, number, &r);
@@ -213,7 +217,8 @@ json_t *report_make(view *v, size_t most)
     host_id id;
     for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1")); view_scan(v, &parked);) {
         due_key_split(scan_key(&parked), &id);
-        survey_unreached(&s, id);
+        if (view_owns(v, id))
+            survey_unreached(&s, id);
     }
     group_copies(&s);
     json_t *report = json_object();
@@ -225,6 +230,22 @@ json_t *report_make(view *v, size_t most)
     sorter_free(s.copies);
     buf_free(&s.text);
     return report;
+}
+
+void report_add(json_t *report, const json_t *other, size_t most)
+{
+    const char *name;
+    json_t *list;
+    json_object_foreach (report, name, list) {
+        const json_t *more = json_object_get(other, name);
+        json_t *items = json_object_get(list, "items");
+        json_put_int(list, "count", json_get_int(list, "count") + json_get_int(more, "count"));
+        if (json_object_get(list, "waiting"))
+            json_put_int(list, "waiting", json_get_int(list, "waiting") + json_get_int(more, "waiting"));
+        json_array_extend(items, json_object_get(more, "items"));
+        while (json_array_size(items) > most)
+            json_array_remove(items, json_array_size(items) - 1);
+    }
 }
 
 static void print_broken(const json_t *item, buf *out)

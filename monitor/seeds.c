@@ -1,5 +1,6 @@
 #include "monitor/seeds.h"
 
+#include "dedup/keys.h"
 #include "monitor/explain.h"
 #include "monitor/hosts.h"
 #include "parser/links.h"
@@ -53,13 +54,16 @@ static void survey_tried(survey *s)
         skip_entry skipped;
         discovery ignored;
         s->url.len = 0;
-        if (!url_record_get(v->txn, &key, &record) || !view_read_url(v, &key, &record, &s->url, &ignored) ||
+        if (!view_owns(v, url_key_host(&key)) || !url_record_get(v->txn, &key, &record) ||
+            !view_read_url(v, &key, &record, &s->url, &ignored) ||
             (record.state == URL_SKIPPED && skip_entry_get(v->txn, &record, &skipped) &&
              skipped.reason == SKIP_FALLBACK))
             continue;
         buf_set(&s->end, buf_span(&s->url));
         bool ends = view_follow_redirects(v, &s->end, &record);
-        if (record.holds < HOLDS_PAGE && record.state != URL_ELSEWHERE &&
+        url end;
+        bool ends_elsewhere = url_view(buf_span(&s->end), &end) && !view_owns(v, host_id_of(end.host));
+        if (record.holds < HOLDS_PAGE && record.state != URL_ELSEWHERE && !ends_elsewhere &&
             !(ends && (record.flags & FOUND_AS_SITEMAP) && record.current))
             note(s, &record, !ends);
     }
@@ -80,7 +84,8 @@ static void survey_parked_origin(survey *s, host_id id, const host_record *h, ui
         buf_set(&s->end, buf_span(&s->url));
         s->parked++;
         note(s,
-             &(url_record){.state = URL_QUEUED, .origin = origin, .place = queue_key_place(scan_key(&queue))},
+             &(url_record){
+                 .state = URL_QUEUED, .origin = origin, .position = queue_key_position(scan_key(&queue))},
              false);
     }
 }
@@ -96,7 +101,7 @@ json_t *seeds_without_page(view *v, size_t most)
         due_key_split(scan_key(&parked), &id);
         host_record_get(v->txn, id, &h);
         s.why.len = 0;
-        bool is_held_up = host_add_obstacle(v, &h, &s.why);
+        bool is_held_up = view_owns(v, id) && host_add_obstacle(v, &h, &s.why);
         for (uint32_t i = 0; is_held_up && i < host_origin_count(&h); i++)
             survey_parked_origin(&s, id, &h, i);
         host_record_free(&h);

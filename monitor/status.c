@@ -1,8 +1,11 @@
 #include "monitor/status.h"
 
+#include "dedup/keys.h"
+#include "frontier/budgets.h"
 #include "monitor/hosts.h"
 
 #define LISTED_HOSTS 10
+#define ADDRESS_BUCKETS (1 << 17)
 
 static json_t *alerts_status(view *v)
 {
@@ -26,6 +29,7 @@ static const char *describe_limit(const char *limit)
         {"address-delay", "hosts that share an address (--address-delay)"},
         {"dns", "the DNS server (--dns-server)"},
         {"connections", "the number of requests at once (--connections)"},
+        {"places", "the number of hosts at work at once (--memory)"},
         {"servers", "the time that servers take to answer"},
         {"bandwidth", "the cap on bandwidth (--bandwidth)"},
         {"cpu", "the processor (--threads)"},
@@ -37,6 +41,20 @@ static const char *describe_limit(const char *limit)
         if (strcmp(limit, rows[i][0]) == 0)
             return rows[i][1];
     return NULL;
+}
+
+static json_t *own_skips(view *v)
+{
+    slot_counts *slots = mem_zeroed(SLOT_COUNT * sizeof *slots);
+    url_totals own = v->state.totals;
+    slot_counts_get(v->txn, slots);
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        for (skip_reason reason = 0; !slots_have(&v->own, slot) && reason < SKIP_COUNT; reason++)
+            own.skipped[reason] -= slots[slot].skipped[reason];
+    json_t *totals = totals_to_json(&own), *skipped = json_incref(json_object_get(totals, "skipped"));
+    json_decref(totals);
+    free(slots);
+    return skipped;
 }
 
 json_t *status_totals(view *v)
@@ -66,48 +84,90 @@ json_t *status_totals(view *v)
     /* A node's own counts include what it has heard of other nodes' work, so the cluster's stand in their
      * place. */
     json_t *cluster = txn_get_json(v->txn, TABLE_META, SPAN("cluster"));
-    if (cluster)
+    if (cluster) {
         json_object_update_new(status, cluster);
+        json_put(status, "skipped", own_skips(v));
+    }
     json_decref(live);
     return status;
+}
+
+/* Those whose hosts still have a queue. */
+static json_t *list_suspects(view *v)
+{
+    json_t *stored = txn_get_json(v->txn, TABLE_META, SPAN("suspects")), *list = json_array(), *suspect;
+    const char *pattern;
+    json_object_foreach (stored, pattern, suspect) {
+        url u;
+        host_record h = {0};
+        json_put_text(suspect, "pattern", pattern);
+        if (url_view(json_span(json_object_get(suspect, "url")), &u) && view_owns(v, host_id_of(u.host)) &&
+            host_record_get(v->txn, host_id_of(u.host), &h) && host_queued(&h))
+            json_array_append(list, suspect);
+        host_record_free(&h);
+    }
+    json_decref(stored);
+    return list;
+}
+
+typedef struct {
+    host_ranking busiest, parked;
+    int64_t parked_hosts, parked_urls, past_budget;
+    const char *budget;
+    usec needed;
+    int64_t *by_address; /* Queued URLs, by a hash of their host's address. */
+    buf obstacle;
+} host_survey;
+
+static void survey_host(view *v, host_survey *s, host_id id, const host_record *h)
+{
+    int64_t queued = (int64_t)host_queued(h);
+    s->obstacle.len = 0;
+    if (host_add_obstacle(v, h, &s->obstacle)) {
+        host_settings own = settings_for_host(v->settings, span_of(h->name));
+        const char *budget = budget_spent_on_host(v->txn, v->settings, h, &own);
+        s->parked_hosts++;
+        s->parked_urls += queued;
+        s->past_budget += budget ? queued : 0;
+        s->budget = budget ? budget : s->budget;
+        ranking_offer(&s->parked, id, queued);
+    } else if (queued && h->due.time != NEVER) { /* That is past the crawl's budget. */
+        int64_t *shared = &s->by_address[hash_of(address_span(&h->address), 0) % ADDRESS_BUCKETS];
+        *shared += address_is_set(&h->address) ? queued : 0;
+        s->needed = MAX(s->needed,
+                        MAX(host_time_needed(v, h),
+                            (usec)MIN((double)*shared * (double)v->settings->address_delay, (double)NEVER)));
+        ranking_offer(&s->busiest, id, queued);
+    }
 }
 
 json_t *status_full(view *v)
 {
     json_t *status = status_totals(v);
-    host_ranking busiest = {.most = LISTED_HOSTS}, parked = {.most = LISTED_HOSTS};
-    int64_t parked_hosts = 0, parked_urls = 0, past_budget = 0;
-    usec needed = 0;
-    buf obstacle = {0};
+    host_survey s = {
+        {LISTED_HOSTS}, {LISTED_HOSTS}, .by_address = mem_zeroed(ADDRESS_BUCKETS * sizeof(int64_t))};
     host_record h;
     for (scan hosts = scan_prefix(TABLE_HOSTS, SPAN(""));
          v->state.totals.queued && view_scan(v, &hosts) && host_record_decode(hosts.value, &h);
-         obstacle.len = 0) {
-        host_id id = wire_fixed_at(scan_key(&hosts), 0, 8);
-        int64_t queued = (int64_t)host_queued(&h);
-        if (host_add_obstacle(v, &h, &obstacle)) {
-            parked_hosts++;
-            parked_urls += queued;
-            past_budget +=
-                (int64_t)h.pages >= settings_for_host(v->settings, span_of(h.name)).max_pages ? queued : 0;
-            ranking_offer(&parked, id, queued);
-        } else if (queued && h.due.time != NEVER) { /* That is another node's, or past a budget. */
-            needed = MAX(needed, host_time_needed(v, &h));
-            ranking_offer(&busiest, id, queued);
-        }
-        host_record_free(&h);
-    }
-    buf_free(&obstacle);
-    /* The longest queue sets a floor. So does the present rate, where something else is the limit. */
+         host_record_free(&h))
+        if (view_owns(v, wire_fixed_at(scan_key(&hosts), 0, 8)))
+            survey_host(v, &s, wire_fixed_at(scan_key(&hosts), 0, 8), &h);
+    buf_free(&s.obstacle);
+    free(s.by_address);
+    /* The longest queue of a host or an address sets a floor. So does the present rate, where something else
+     * is the limit. */
     double rate = json_get_real(status, "rate");
     if (rate > 0)
-        needed = MAX(needed, (usec)((double)(v->state.totals.queued - parked_urls) / rate * (double)SECOND));
-    json_put(status, "time_needed", json_integer(needed / SECOND));
-    json_put_int(status, "parked_hosts", parked_hosts);
-    json_put_int(status, "parked_urls", parked_urls);
-    json_put_int(status, "past_host_budget", past_budget);
-    json_put(status, "busiest", ranking_finish(&busiest, v));
-    json_put(status, "parked", ranking_finish(&parked, v));
+        s.needed =
+            MAX(s.needed, (usec)((double)(v->state.totals.queued - s.parked_urls) / rate * (double)SECOND));
+    json_put(status, "time_needed", json_integer(s.needed / SECOND));
+    json_put_int(status, "parked_hosts", s.parked_hosts);
+    json_put_int(status, "parked_urls", s.parked_urls);
+    json_put_int(status, "past_host_budget", s.past_budget);
+    json_put(status, "host_budget", json_text_or_null(span_of(s.budget)));
+    json_put(status, "busiest", ranking_finish(&s.busiest, v));
+    json_put(status, "parked", ranking_finish(&s.parked, v));
+    json_put(status, "suspects", list_suspects(v));
     return status;
 }
 
@@ -119,20 +179,6 @@ static void add_counts(json_t *to, const json_t *from)
         json_put_int(to, name, json_get_int(to, name) + json_integer_value(count));
 }
 
-static void merge_ranked(json_t *to, const json_t *from)
-{
-    size_t i;
-    json_t *host;
-    json_array_foreach (from, i, host) {
-        size_t at = 0;
-        while (at < json_array_size(to) &&
-               json_get_int(json_array_get(to, at), "queued") >= json_get_int(host, "queued"))
-            at++;
-        json_array_insert(to, at, host);
-        json_array_remove(to, LISTED_HOSTS);
-    }
-}
-
 void status_merge(json_t *status, const json_t *own)
 {
     static const char *const sums[] = {"duplicates",   "in_flight",   "requests",
@@ -140,11 +186,14 @@ void status_merge(json_t *status, const json_t *own)
                                        "parked_hosts", "parked_urls", "past_host_budget"};
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         json_put_int(status, sums[i], json_get_int(status, sums[i]) + json_get_int(own, sums[i]));
+    json_array_extend(json_object_get(status, "suspects"), json_object_get(own, "suspects"));
     json_put(status, "rate", json_real(json_get_real(status, "rate") + json_get_real(own, "rate")));
     add_counts(json_child(status, "skipped"), json_object_get(own, "skipped"));
     add_counts(json_child(status, "errors"), json_object_get(own, "errors"));
-    merge_ranked(json_object_get(status, "busiest"), json_object_get(own, "busiest"));
-    merge_ranked(json_object_get(status, "parked"), json_object_get(own, "parked"));
+    host_lists_merge(json_object_get(status, "busiest"), json_object_get(own, "busiest"), SPAN(""),
+                     LISTED_HOSTS);
+    host_lists_merge(json_object_get(status, "parked"), json_object_get(own, "parked"), SPAN(""),
+                     LISTED_HOSTS);
     if (own && json_get_int(own, "time_needed") >= json_get_int(status, "time_needed")) {
         static const char *const of_slowest[] = {"time_needed", "limited_by", "limit", "paused"};
         for (size_t i = 0; i < COUNT_OF(of_slowest); i++)

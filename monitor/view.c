@@ -15,6 +15,7 @@ bool view_open(view *v, store *s, error *err)
     state_get(v->txn, &v->state);
     v->now = state_time_now(&v->state);
     v->wall = clock_wall();
+    v->own = own_slots_get(v->txn);
     v->is_running = is_busy && v->state.fetching;
     return true;
 }
@@ -52,6 +53,14 @@ static bool find_record(view *v, span url_text, url_record *record)
         return false;
     url_key key = url_key_of(&u);
     return url_record_get(v->txn, &key, record);
+}
+
+bool view_step_back(view *v, const discovery *d, fetch_record *out)
+{
+    url_record source = {.current = d->via};
+    if (!d->via)
+        find_record(v, d->via_url, &source);
+    return fetch_record_get(v->txn, source.current, out);
 }
 
 bool view_find_url(view *v, span typed, buf *text, url_record *record, error *err)

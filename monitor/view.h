@@ -13,6 +13,7 @@ typedef struct {
     settings *settings;
     usec now, wall; /* The first is on the crawl's clock. */
     bool is_running;
+    slot_set own; /* See own_slots_get. */
     unsigned steps;
 } view;
 
@@ -22,6 +23,14 @@ bool view_open(view *v, store *s, error *err);
 void view_step(view *v);
 bool view_scan(view *v, scan *rows); /* That, and scan_next. */
 bool view_close(view *v, error *err);
+
+static inline bool view_owns(const view *v, host_id id)
+{
+    return slots_have(&v->own, host_slot(id));
+}
+
+/* The fetch that led to a URL, wherever the discovery names it by its URL. */
+bool view_step_back(view *v, const discovery *d, fetch_record *out);
 
 /* A time on the crawl's clock as a JSON date, or null. */
 json_t *view_time(const view *v, usec crawl_time);

@@ -1,7 +1,6 @@
 #include "notify/notifier.h"
 
 #include "base/log.h"
-#include "frontier/shared.h"
 #include "notify/deliver.h"
 #include "notify/sender.h"
 #include "parser/document.h"
@@ -26,6 +25,7 @@ typedef struct {
 struct notifier {
     store *store;
     frontier *frontier;
+    const char *node;
     alert_config config;
     buf outlets, raised; /* The latter: for each rule, a bool for each event whose condition holds now. */
     json_t *state, *stored_state;
@@ -64,10 +64,11 @@ static bool start_senders(notifier *n, const nats_address *feed, error *err)
                                                      (uint64_t)json_get_int(n->state, "published"), err));
 }
 
-notifier *notifier_start(store *s, frontier *f, const json_t *given, const nats_address *feed, error *err)
+notifier *notifier_start(store *s, frontier *f, const char *node, const json_t *given,
+                         const nats_address *feed, error *err)
 {
     notifier *n = mem_zeroed(sizeof *n);
-    *n = (notifier){s, f, .state = txn_get_json(frontier_txn(f), TABLE_META, SPAN("alerts")),
+    *n = (notifier){s, f, node, .state = txn_get_json(frontier_txn(f), TABLE_META, SPAN("alerts")),
                     .progress_at = frontier_now(f)};
     curl_global_init(CURL_GLOBAL_DEFAULT);
     if (!n->state)
@@ -111,7 +112,7 @@ static json_t *make_alert(notifier *n, const alert_rule *rule, alert_kind kind, 
     json_t *all = json_deep_copy(about);
     json_put_text(all, "rule", rule->name);
     json_put(all, "crawl", json_text(span_after_last(span_of(store_folder(n->store)), '/')));
-    json_put(all, "node", json_text_or_null(span_of(frontier_membership(n->frontier)->node)));
+    json_put(all, "node", json_text_or_null(span_of(n->node)));
     return alert_make(id, alert_name(kind), rule->message, all);
 }
 

@@ -9,7 +9,8 @@
 typedef struct notifier notifier;
 
 /* `given` has the settings file's sections; `feed` has no URLs unless there is --publish. NULL on failure. */
-notifier *notifier_start(store *s, frontier *f, const json_t *given, const nats_address *feed, error *err);
+notifier *notifier_start(store *s, frontier *f, const char *node, const json_t *given,
+                         const nats_address *feed, error *err);
 void notifier_stop(notifier *n); /* Accepts NULL. */
 
 /* Looks for events, and drops from the queues what has been sent. */

@@ -1,7 +1,7 @@
 #include "notify/sender.h"
 
 #include "base/thread.h"
-#include "cluster/nats.h"
+#include "cluster/streams.h"
 #include "monitor/changes.h"
 #include "notify/deliver.h"
 
@@ -55,9 +55,15 @@ static bool send_alerts(sender *s, uint64_t *done, error *err)
 static bool publish(sender *s, const json_t *events, error *err)
 {
     stream_info info;
-    if (!s->nats && (s->nats = nats_connect(&s->address, err)))
+    if (s->nats && nats_is_closed(s->nats)) { /* Its login was refused. */
+        caller_free(s->caller);
+        nats_close(s->nats);
+        s->caller = NULL;
+        s->nats = NULL;
+    }
+    if (!s->nats && (s->nats = nats_connect(&s->address, LINK_FOR_BULK, err)))
         s->caller = caller_new(s->nats, 5 * SECOND);
-    if (!s->nats || !stream_open(s->caller, "changes", true, &info, err))
+    if (!s->nats || !stream_open(s->caller, CHANGES_STREAM, true, &info, err))
         return false;
     size_t i, count = json_array_size(events);
     json_t *event;
@@ -65,7 +71,7 @@ static bool publish(sender *s, const json_t *events, error *err)
     json_array_foreach (events, i, event) {
         json_put(event, "id", json_sprintf("%s-%lld", s->crawl_id, json_get_int(event, "cursor")));
         messages[i] =
-            (stream_message){nats_subject(s->nats, "changes", -1), .id = json_get_text(event, "id")};
+            (stream_message){nats_subject(s->nats, CHANGES_STREAM, -1), .id = json_get_text(event, "id")};
         json_write(event, &messages[i].data);
     }
     bool ok = stream_append(s->caller, messages, count, err);

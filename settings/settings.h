@@ -45,7 +45,8 @@ typedef struct {
     const char *types;
     bool follow_nofollow, assets, tdmrep;
 
-    int64_t max_pages, max_host_pages, max_depth, max_size, retries;
+    int64_t max_pages, max_host_pages, max_domain_pages, max_bytes, max_host_bytes, max_depth, max_size,
+        retries;
     usec max_time, timeout;
 
     bool allow_private, accept_bad_certs, without_credentials, strict, stay, paused;

@@ -103,6 +103,14 @@ bool settings_differ(const json_t *a, const json_t *b, unsigned tag)
     return (tag & SETTING_JUDGES) && (lifts_a_block(a, b) || lifts_a_block(b, a));
 }
 
+bool settings_differ_for_workers(const json_t *a, const json_t *b)
+{
+    for (const option *row = SETTINGS_TABLE.rows; row < SETTINGS_TABLE.rows + SETTINGS_TABLE.count; row++)
+        if (!(row->tags & SETTING_LIVE) && member_differs(a, b, row->name))
+            return true;
+    return false;
+}
+
 static bool has_secret(const json_t *section)
 {
     for (const option *row = HOST_SETTINGS_TABLE.rows;

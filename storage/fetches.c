@@ -80,3 +80,15 @@ span discovery_source(txn *t, const discovery *l)
     fetch_record source;
     return fetch_record_get(t, l->via, &source) ? source.url : l->via_url;
 }
+
+span discovery_seed(txn *t, const discovery *l)
+{
+    span start = l->via_url;
+    fetch_record step = {.discovery = *l};
+    for (int hops = 0; hops <= MOST_REDIRECTS && !(step.discovery.flags & FOUND_AS_SEED) &&
+                       fetch_record_get(t, step.discovery.via, &step);
+         hops++)
+        start = step.discovery.via_url.len && !(step.discovery.flags & FOUND_AS_SEED) ? step.discovery.via_url
+                                                                                      : step.url;
+    return start;
+}

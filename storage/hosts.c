@@ -56,11 +56,12 @@ bool host_record_decode(span bytes, host_record *out)
     *out = (host_record){.name = span_copy(wire_get_span(&in))};
     out->flags = (unsigned)wire_get(&in);
     out->priority = (int)(wire_get(&in) % 1000);
-    out->next_place = wire_get(&in);
+    out->next_position = wire_get(&in);
     out->pages = wire_get(&in);
     out->fetched = wire_get(&in);
     out->failed = wire_get(&in);
-    out->due.parked = wire_get(&in);
+    out->bytes = out->flags & HOST_HAS_BYTES ? (uint64_t)wire_get_int(&in) : 0;
+    out->due.lane = (due_lane)(wire_get(&in) % LANE_COUNT);
     out->due.time = wire_get_int(&in);
     out->next_revisit = wire_get_int(&in);
     out->pace = pace_decode(&in);
@@ -92,13 +93,14 @@ void host_record_put(txn *t, host_id id, const host_record *r)
     buf out = {0};
     buf_grow(&out, 256);
     wire_put_span(&out, span_of(r->name));
-    wire_put(&out, r->flags);
+    wire_put(&out, r->flags | HOST_HAS_BYTES);
     wire_put(&out, (uint64_t)r->priority);
-    wire_put(&out, r->next_place);
+    wire_put(&out, r->next_position);
     wire_put(&out, r->pages);
     wire_put(&out, r->fetched);
     wire_put(&out, r->failed);
-    wire_put(&out, r->due.parked);
+    wire_put(&out, r->bytes);
+    wire_put(&out, r->due.lane);
     wire_put(&out, (uint64_t)r->due.time);
     wire_put(&out, (uint64_t)r->next_revisit);
     pace_encode(&r->pace, &out);
@@ -149,6 +151,12 @@ void origin_add_text(const host_record *r, uint32_t origin, buf *out)
         buf_printf(out, ":%u", o->port);
 }
 
+void origin_add_robots_url(const host_record *r, uint32_t origin, buf *out)
+{
+    origin_add_text(r, origin, out);
+    buf_add_text(out, "/robots.txt");
+}
+
 void origin_add_trouble(const origin_record *o, buf *out)
 {
     if (o->trouble_with_robots && !failure_is_unreached(o->trouble))
@@ -161,7 +169,7 @@ void origin_add_trouble(const origin_record *o, buf *out)
 
 due_key due_key_make(due d, host_id id)
 {
-    due_key key = {{(char)d.parked}};
+    due_key key = {{(char)d.lane}};
     wire_set_fixed(key.bytes + 1, (uint64_t)d.time, 8);
     wire_set_fixed(key.bytes + 9, id, 8);
     return key;
@@ -170,7 +178,8 @@ due_key due_key_make(due d, host_id id)
 due due_key_split(span key, host_id *id)
 {
     *id = wire_fixed_at(key, 9, 8);
-    return (due){wire_fixed_at(key, 0, 1) != 0, (usec)MIN(wire_fixed_at(key, 1, 8), 2 * (uint64_t)NEVER)};
+    return (due){(due_lane)(wire_fixed_at(key, 0, 1) % LANE_COUNT),
+                 (usec)MIN(wire_fixed_at(key, 1, 8), 2 * (uint64_t)NEVER)};
 }
 
 static span robots_key(char *bytes, host_id id, uint32_t origin)

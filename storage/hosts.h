@@ -3,18 +3,11 @@
 
 #include "base/address.h"
 #include "base/ids.h"
+#include "base/pace.h"
 #include "base/reasons.h"
 #include "storage/txn.h"
 #include "url/host.h"
 #include "url/url.h"
-
-/* All that decides when a host may be asked again. frontier/pace.h has the rules. */
-typedef struct {
-    usec last_end;   /* Of its last reply. */
-    usec hold_until; /* From a 429 or 503. */
-    usec crawl_delay, backoff;
-    usec usual_latency;
-} pace;
 
 void pace_encode(const pace *p, buf *out);
 pace pace_decode(wire *in);
@@ -44,21 +37,42 @@ typedef struct {
     failure trouble; /* The last of those failures, */
     int status;      /* and its status if there was one. */
     bool trouble_with_robots;
+
+    /* Not stored. */
+    bool awaits_robots;
+    usec failed_at;
 } origin_record;
 
-enum { HOST_SEEDED = 1 << 0 };
+enum {
+    HOST_SEEDED = 1 << 0,
+    HOST_HAS_BYTES = 1 << 1, /* Its stored record has that count, which format 1 lacks. */
+    HOST_HAS_DUPLICATES = 1 << 2,
+};
 
-/* A host's place among those that have work. A zero time means none. */
+/* These numbers are stored. */
+typedef enum {
+    LANE_WAITING,
+    LANE_PARKED,   /* The crawl can finish without it. */
+    LANE_TROUBLED, /* It hangs or drips, and gets only a share of the places at work. */
+    LANE_COUNT
+} due_lane;
+
+/* When a host that has work is due. A zero time means that it has none. */
 typedef struct {
-    bool parked; /* The crawl can finish without it. */
+    due_lane lane;
     usec time;
 } due;
+
+/* In place of a time, for a host that waits until it is called. */
+#define AWAITS_ADDRESS (NEVER - 1)
+#define AWAITS_ROBOTS (NEVER - 2)
 
 typedef struct {
     char *name; /* Less "www.". */
     unsigned flags;
     int priority;
-    uint64_t next_place, pages, fetched, failed;
+    uint64_t next_position, pages, fetched, failed;
+    uint64_t bytes; /* Of bodies, on the wire. */
     due due;
     usec next_revisit; /* Of its first row in TABLE_REVISITS, or 0. */
     pace pace;
@@ -96,6 +110,7 @@ static inline origin_record *host_origin(const host_record *r, uint32_t index)
 
 /* Appends https://www.example.com:8443, or the like. */
 void origin_add_text(const host_record *r, uint32_t origin, buf *out);
+void origin_add_robots_url(const host_record *r, uint32_t origin, buf *out);
 /* Appends why an origin is parked or waiting. */
 void origin_add_trouble(const origin_record *o, buf *out);
 

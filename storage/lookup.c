@@ -8,7 +8,7 @@ bool url_record_read(txn *t, const url_key *key, const url_record *r, const host
     fetch_record fetched;
     if (r->state == URL_QUEUED) {
         if (!host || r->origin >= host_origin_count(host) ||
-            !queue_entry_get(t, queue_key_make(url_key_host(key), r->origin, r->place), &queued))
+            !queue_entry_get(t, queue_key_make(url_key_host(key), r->origin, r->position), &queued))
             return false;
         origin_add_text(host, r->origin, text);
         buf_add(text, queued.target);
@@ -27,9 +27,9 @@ bool url_record_read(txn *t, const url_key *key, const url_record *r, const host
     return true;
 }
 
-scan queue_scan(host_id host, uint32_t origin, uint64_t place)
+scan queue_scan(host_id host, uint32_t origin, uint64_t position)
 {
-    queue_key from = queue_key_make(host, origin, place);
+    queue_key from = queue_key_make(host, origin, position);
     return scan_from(TABLE_QUEUE, queue_key_span(&from), QUEUE_ORIGIN_PREFIX);
 }
 

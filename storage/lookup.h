@@ -9,7 +9,7 @@ bool url_record_read(txn *t, const url_key *key, const url_record *r, const host
                      discovery *out);
 
 /* Walks one origin's queue from a place on. */
-scan queue_scan(host_id host, uint32_t origin, uint64_t place);
+scan queue_scan(host_id host, uint32_t origin, uint64_t position);
 
 /* Walks one host's revisits, the soonest first. */
 scan revisits_scan(host_id host);

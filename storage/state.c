@@ -4,7 +4,10 @@
 
 #define STATE_NUMBERS(X)                                                                                     \
     X(hosts)                                                                                                 \
-    X(requests) X(bytes) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time) X(wall_time)
+    X(requests)                                                                                              \
+    X(bytes)                                                                                                 \
+    X(body_bytes) X(next_pile_row) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time)  \
+        X(wall_time)
 
 void totals_count(url_totals *totals, const url_record *r, int sign)
 {
@@ -62,6 +65,61 @@ void state_put(txn *t, const crawl_state *s)
     json_put(object, "troubles", troubles);
     txn_put_json(t, TABLE_META, SPAN("state"), object);
     json_decref(object);
+}
+
+#define SLOT_NUMBERS(X)                                                                                      \
+    X(totals.queued)                                                                                         \
+    X(totals.fetched) X(totals.pages) X(totals.failed) X(totals.hosts) X(totals.bytes) X(records) X(piled)
+
+bool slot_counts_get(txn *t, slot_counts *out)
+{
+    wire in = {0};
+    bool is_there = txn_get(t, TABLE_META, SPAN("slots"), &in.rest);
+    memset(out, 0, SLOT_COUNT * sizeof *out);
+    while (wire_more(&in)) {
+        slot_counts *slot = &out[wire_get(&in) % SLOT_COUNT];
+#define GET_SLOT_NUMBER(field) slot->field = wire_get_int(&in);
+        SLOT_NUMBERS(GET_SLOT_NUMBER)
+        for (span name; (name = wire_get_span(&in)).len;)
+            slot->skipped[skip_by_name(name)] = wire_get_int(&in);
+    }
+    return is_there && !in.bad;
+}
+
+void slot_counts_put(txn *t, const slot_counts *slots)
+{
+    buf out = {0};
+    for (const slot_counts *slot = slots; slot < slots + SLOT_COUNT; slot++) {
+        if (!slot->records && !slot->piled)
+            continue;
+        wire_put(&out, (uint64_t)(slot - slots));
+#define PUT_SLOT_NUMBER(field) wire_put(&out, (uint64_t)MAX(slot->field, 0));
+        SLOT_NUMBERS(PUT_SLOT_NUMBER)
+        for (skip_reason reason = SKIP_NONE + 1; reason < SKIP_COUNT; reason++) {
+            if (slot->skipped[reason] > 0) {
+                wire_put_span(&out, span_of(skip_name(reason)));
+                wire_put(&out, (uint64_t)slot->skipped[reason]);
+            }
+        }
+        wire_put_span(&out, SPAN(""));
+    }
+    txn_put(t, TABLE_META, SPAN("slots"), buf_span(&out));
+    buf_free(&out);
+}
+
+slot_set own_slots_get(txn *t)
+{
+    slot_set own;
+    span bits;
+    memset(&own, 0xff, sizeof own);
+    if (txn_get(t, TABLE_META, SPAN("own-slots"), &bits) && bits.len == sizeof own)
+        memcpy(&own, bits.ptr, sizeof own);
+    return own;
+}
+
+void own_slots_put(txn *t, const slot_set *own)
+{
+    txn_put(t, TABLE_META, SPAN("own-slots"), (span){(const char *)own, sizeof *own});
 }
 
 usec state_time_at(const crawl_state *s, uint64_t boot_id, usec steady, usec wall)

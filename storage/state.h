@@ -1,6 +1,7 @@
 /* storage/state.h: the crawl as a whole: its counters, its clock and its stored settings. */
 #pragma once
 
+#include "base/slots.h"
 #include "settings/settings.h"
 #include "storage/urls.h"
 
@@ -21,9 +22,10 @@ typedef struct {
     url_totals totals;
     int64_t hosts;                   /* That have had a URL queued. */
     int64_t requests, bytes;         /* Sent and received, robots.txt and retries too. */
+    int64_t body_bytes;              /* On the wire, of all but robots.txt. */
     int64_t troubles[FAILURE_COUNT]; /* Requests that went wrong, by cause. */
     int64_t stored;                  /* Fetches whose bodies went into this folder. */
-    int64_t next_skip, run;
+    int64_t next_skip, next_pile_row, run;
     bool fetching; /* A run began and did not end in order, so requests may be unrecorded. */
     bool finished;
     usec crashed_at; /* When that was last found. Every host's pause runs from then at the earliest. */
@@ -33,6 +35,21 @@ typedef struct {
     usec crawl_time, steady_time, wall_time;
     uint64_t boot_id;
 } crawl_state;
+
+/* The counts of one slot. Links in its pile that are surely new count as what they will become. */
+typedef struct {
+    slot_totals totals;
+    int64_t skipped[SKIP_COUNT];
+    int64_t records, piled; /* URLs in its tables, and links in its pile. */
+} slot_counts;
+
+/* Each takes SLOT_COUNT of them. False if they have yet to be counted, as in a folder of format 1. */
+bool slot_counts_get(txn *t, slot_counts *out);
+void slot_counts_put(txn *t, const slot_counts *slots);
+
+/* All slots, but for those of a cluster's node that another has held since. What it has of those is stale. */
+slot_set own_slots_get(txn *t);
+void own_slots_put(txn *t, const slot_set *own);
 
 void state_get(txn *t, crawl_state *out);
 void state_put(txn *t, const crawl_state *s);

@@ -1,7 +1,8 @@
-#include "storage/lmdb.h"
+#include "storage/store.h"
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "storage/env.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +15,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define DAMAGED "%s is damaged or cut short: restore it from a copy, or start anew with another --dir"
 /* The map only reserves addresses. */
 #define MAP_BYTES (MIB * MIB)
 #define MOST_READERS 1024
@@ -33,51 +33,14 @@ const char *store_folder(const store *s)
     return s->folder;
 }
 
-static uint64_t size_of(const char *folder, const char *name)
-{
-    char *path = file_join(folder, name);
-    struct stat info;
-    uint64_t size = stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
-    free(path);
-    return size;
-}
-
 uint64_t store_file_size(const store *s)
 {
-    return size_of(s->folder, DATA_FILE);
+    return data_file_size(s->folder);
 }
 
 bool store_exists(const char *folder)
 {
-    return size_of(folder, DATA_FILE) > 0;
-}
-
-static bool is_at_size_limit(const store *s)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && store_file_size(s) + MIB >= limit.rlim_cur;
-}
-
-bool store_fail(const store *s, int code, error *err)
-{
-    const char *again = "Nothing stored is harmed, and the same command carries on afterwards";
-    if (code == EFBIG || (code == EIO && is_at_size_limit(s)))
-        return FAIL(err, "%s has reached the limit on a file's size: raise it (ulimit -f). %s", s->folder,
-                    again);
-    if (code == ENOSPC || code == EDQUOT || code == EIO)
-        return FAIL(err, "cannot write to %s: the disk is full%s. Make room. %s", s->folder,
-                    code == EIO ? " or failing" : "", again);
-    if (code == MDB_MAP_FULL || code == MDB_MAP_RESIZED || code == ENOMEM)
-        return FAIL(
-            err, "%s needs more memory or address space than this process may have: raise it (ulimit -v). %s",
-            s->folder, again);
-    if (code == EMFILE || code == ENFILE)
-        return FAIL(err, "cannot open %s: too few file descriptors. Raise the limit (ulimit -n)", s->folder);
-    if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH || code == MDB_INCOMPATIBLE)
-        return FAIL(err, "%s is not a tiptoe crawl, or the start of its " DATA_FILE " is damaged", s->folder);
-    if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_PANIC || code == MDB_NOTFOUND)
-        return FAIL(err, DAMAGED, s->folder);
-    return FAIL(err, "cannot use %s: %s", s->folder, mdb_strerror(code));
+    return data_file_size(folder) > 0;
 }
 
 static int open_lock(const char *folder, int flags)
@@ -188,7 +151,7 @@ static int open_environment(store *s, store_mode mode)
 }
 
 /* LMDB leaves its last pages unwritten if they were freed at once. Any other missing page is lost data. */
-static bool is_cut_short(const store *s, MDB_txn *txn, const MDB_envinfo *info)
+static bool lacks_pages(const store *s, MDB_txn *txn, const MDB_envinfo *info)
 {
     MDB_stat stat;
     mdb_env_stat(s->env, &stat);
@@ -209,6 +172,16 @@ static bool is_cut_short(const store *s, MDB_txn *txn, const MDB_envinfo *info)
     return missing;
 }
 
+static bool is_cut_short(const store *s, const MDB_envinfo *info)
+{
+    MDB_txn *txn = NULL; /* Only a reading one may look at the free pages. */
+    bool is = !mdb_txn_begin(s->env, NULL, MDB_RDONLY, &txn) && mdb_txn_id(txn) == info->me_last_txnid &&
+              lacks_pages(s, txn, info);
+    mdb_txn_abort(txn);
+    return is;
+}
+
+/* This is all of the migration from format 1 too: one transaction, so a kill leaves either format. */
 static int create_tables(store *s, MDB_txn *txn)
 {
     int code = 0;
@@ -220,7 +193,7 @@ static int create_tables(store *s, MDB_txn *txn)
     return code ? code : mdb_put(txn, s->tables[TABLE_META], &key, &value, 0);
 }
 
-static bool open_tables(store *s, MDB_txn *txn, error *err)
+static bool open_tables(store *s, MDB_txn *txn, store_mode mode, error *err)
 {
     MDB_val key = {6, "format"}, value;
     uint64_t version;
@@ -232,8 +205,10 @@ static bool open_tables(store *s, MDB_txn *txn, error *err)
     if (version > FORMAT_VERSION)
         return FAIL(err, "%s has format %llu, from a newer tiptoe; this one reads format %d. Upgrade tiptoe",
                     s->folder, (unsigned long long)version, FORMAT_VERSION);
-    for (table t = 0; t < TABLE_COUNT && !code; t++)
+    for (table t = 0; t < (version < 2 ? FIRST_TABLE_OF_FORMAT_2 : TABLE_COUNT) && !code; t++)
         code = mdb_dbi_open(txn, names[t], 0, &s->tables[t]);
+    if (!code && version < FORMAT_VERSION && mode != STORE_READ)
+        code = create_tables(s, txn);
     return !code || store_fail(s, code, err);
 }
 
@@ -252,16 +227,16 @@ static bool prepare_tables(store *s, store_mode mode, error *err)
     if (is_new && mode != STORE_CREATE)
         return fail_for_no_crawl(s, err);
     MDB_txn *txn;
-    int code = mdb_txn_begin(s->env, NULL, is_new ? 0 : MDB_RDONLY, &txn);
+    int code = mdb_txn_begin(s->env, NULL, mode == STORE_READ ? MDB_RDONLY : 0, &txn);
     if (code)
         return store_fail(s, code, err);
     bool ok;
     if (is_new)
         ok = !(code = create_tables(s, txn)) || store_fail(s, code, err);
-    else if (mdb_txn_id(txn) == info.me_last_txnid && is_cut_short(s, txn, &info))
+    else if (is_cut_short(s, &info))
         ok = store_fail(s, MDB_CORRUPTED, err);
     else
-        ok = open_tables(s, txn, err);
+        ok = open_tables(s, txn, mode, err);
     if (!ok) {
         mdb_txn_abort(txn);
         return false;
@@ -301,6 +276,17 @@ store *store_open(const char *folder, store_mode mode, error *err)
     return NULL;
 }
 
+store *store_open_temporary(error *err)
+{
+    char *folder = file_join(temporary_files_folder(), "tiptoe-XXXXXX");
+    store *s = mkdtemp(folder) || FAIL(err, "cannot make %s: %s", folder, strerror(errno))
+                   ? store_open(folder, STORE_CREATE, err)
+                   : NULL;
+    remove_store_folder(folder);
+    free(folder);
+    return s;
+}
+
 void store_close(store *s)
 {
     if (!s)
@@ -310,6 +296,18 @@ void store_close(store *s)
         close(s->lock_fd);
     free(s->folder);
     free(s);
+}
+
+bool store_is_replaced(const store *s)
+{
+    MDB_txn *txn = NULL;
+    MDB_val key = {6, "format"}, value;
+    bool is_migrated = !s->tables[FIRST_TABLE_OF_FORMAT_2] &&
+                       !mdb_txn_begin(s->env, NULL, MDB_RDONLY, &txn) &&
+                       !mdb_get(txn, s->tables[TABLE_META], &key, &value) &&
+                       !span_is((span){value.mv_data, value.mv_size}, "1");
+    mdb_txn_abort(txn);
+    return is_migrated || readers_file_id(s->folder) != s->readers_id;
 }
 
 void store_clear_dead_readers(store *s)

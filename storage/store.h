@@ -3,31 +3,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
-
-/* Goes up whenever an older tiptoe would misread what is written. docs/format.md has the layout. */
-#define FORMAT_VERSION 1
-
-#define TABLES(X)                                                                                            \
-    X(META, "meta")         /* name -> the format version, the settings, the state */                        \
-    X(HOSTS, "hosts")       /* host id -> host_record */                                                     \
-    X(DUE, "due")           /* parked?, time, host id -> nothing: hosts that have work */                    \
-    X(ROBOTS, "robots")     /* host id, origin -> robots.txt */                                              \
-    X(QUEUE, "queue")       /* host id, origin, number -> queue_entry */                                     \
-    X(URLS, "urls")         /* url_key -> url_record */                                                      \
-    X(REVISITS, "revisits") /* host id, time, the rest of a url_key -> nothing */                            \
-    X(SKIPS, "skips")       /* domain, number -> skip_entry */                                               \
-    X(SCOPE, "scope")       /* kind of scope, host or domain id, hash of a path prefix -> nothing */         \
-    X(PATTERNS, "patterns") /* host or domain id, hash -> a count that trap rules keep */                    \
-    X(SEEDS, "seeds")       /* url_key -> nothing: seeds that did not give a page at once */                 \
-    X(CHORES, "chores")     /* kind, subject -> how far it has come */                                       \
-    X(OUTBOX, "outbox")     /* number -> records for a cluster's journal */                                  \
-    X(ALERTS, "alerts")     /* hash of a channel's name, number -> an alert that it has yet to send */       \
-    X(LOG, "log")           /* number -> fetch_record */                                                     \
-    X(BODIES, "bodies")     /* SHA-256 -> body_record */                                                     \
-    X(PACKS, "packs")       /* number -> a piece of the one stream of compressed bodies */
-
-#define TABLE_AS_ENUM(id, name) TABLE_##id,
-typedef enum { TABLES(TABLE_AS_ENUM) TABLE_COUNT } table;
+#include "storage/tables.h"
 
 typedef enum {
     STORE_READ,
@@ -39,6 +15,8 @@ typedef struct store store;
 
 /* NULL on failure. A process opens a folder once at a time, and not across a fork. */
 store *store_open(const char *folder, store_mode mode, error *err);
+/* An empty one whose files have no names, so that it goes when it is closed. */
+store *store_open_temporary(error *err);
 void store_close(store *s); /* Accepts NULL. */
 
 bool store_exists(const char *folder);
@@ -52,11 +30,7 @@ uint64_t store_identity(const store *s); /* A copy of the folder has another. */
 uint64_t store_free_bytes(const store *s, uint64_t *size);
 const char *table_name(table t);
 
-/* An empty store within the folder, which can be filled, closed, and put in the place of s. */
-store *store_open_successor(const store *s, error *err);
-bool store_install_successor(const store *s, error *err);
-void store_drop_successor(const store *s);
-/* Whether that has happened, so that a reader that stays must open the folder again. */
+/* Whether a reader that stays must open the folder again: it has been compacted or migrated. */
 bool store_is_replaced(const store *s);
 
 /* Lets go of the snapshots of readers that have died, which would make the file grow. */

@@ -1,7 +1,7 @@
-/* A copy of a crawl that takes the original's place in one step. */
-#include "storage/lmdb.h"
+#include "storage/successor.h"
 
 #include "base/file.h"
+#include "storage/env.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,23 +12,11 @@
 
 #define SUCCESSOR ".compacting"
 
-int lock_folder(const char *folder, int how)
-{
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        flock(fd, how);
-    return fd;
-}
-
 void store_drop_successor(const store *s)
 {
-    int folder = open(s->folder, O_PATH | O_CLOEXEC);
-    static const char *const files[] = {SUCCESSOR "/" DATA_FILE, SUCCESSOR "/" READERS_FILE,
-                                        SUCCESSOR "/" WRITER_LOCK};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        unlinkat(folder, files[i], 0);
-    unlinkat(folder, SUCCESSOR, AT_REMOVEDIR);
-    close(folder);
+    char *path = file_join(s->folder, SUCCESSOR);
+    remove_store_folder(path);
+    free(path);
 }
 
 store *store_open_successor(const store *s, error *err)
@@ -54,18 +42,4 @@ bool store_install_successor(const store *s, error *err)
     int cause = errno;
     close(folder);
     return ok || store_fail(s, cause, err);
-}
-
-uint64_t readers_file_id(const char *folder)
-{
-    char *path = file_join(folder, READERS_FILE);
-    struct stat info;
-    uint64_t id = stat(path, &info) == 0 ? info.st_ino : 0;
-    free(path);
-    return id;
-}
-
-bool store_is_replaced(const store *s)
-{
-    return readers_file_id(s->folder) != s->readers_id;
 }

@@ -1,10 +1,11 @@
 #include "storage/txn.h"
 
 #include "base/wire.h"
-#include "storage/lmdb.h"
+#include "storage/env.h"
 
 #define PAGE_BYTES 4096
 #define NUMBER_BYTES 8
+#define TOUCHED_BITS (1 << 18)
 
 struct txn {
     store *store;
@@ -13,6 +14,7 @@ struct txn {
     MDB_cursor *cursors[TABLE_COUNT];
     int code;
     size_t weight;
+    unsigned char *touched; /* A bit for each page of memory that a write has landed on. */
 };
 
 static txn *begin(store *s, unsigned flags)
@@ -59,6 +61,7 @@ void txn_abort(txn *t)
         return;
     close_cursors(t);
     mdb_txn_abort(t->mdb);
+    free(t->touched);
     free(t);
 }
 
@@ -90,6 +93,8 @@ static span span_of_val(MDB_val v)
 
 static bool have_cursor(txn *t, table which)
 {
+    if (!t->store->tables[which])
+        return false;
     if (!t->code && !t->cursors[which])
         t->code = mdb_cursor_open(t->mdb, t->store->tables[which], &t->cursors[which]);
     return !t->code;
@@ -114,19 +119,32 @@ bool txn_get(txn *t, table which, span key, span *value)
     return found;
 }
 
+/* LMDB copies a page once, however many of its keys change. */
+static void weigh_page(txn *t, table which)
+{
+    MDB_val key, value;
+    if (!move(t, which, MDB_GET_CURRENT, &key, &value))
+        return;
+    t->touched = t->touched ? t->touched : mem_zeroed(TOUCHED_BITS / 8);
+    uintptr_t page = (uintptr_t)key.mv_data / PAGE_BYTES % TOUCHED_BITS;
+    t->weight += t->touched[page / 8] >> page % 8 & 1 ? 0 : PAGE_BYTES;
+    t->touched[page / 8] |= (unsigned char)(1 << page % 8);
+}
+
 void txn_put(txn *t, table which, span key, span value)
 {
     MDB_val k = val_of(key), v = val_of(value);
     if (have_cursor(t, which))
         t->code = mdb_cursor_put(t->cursors[which], &k, &v, 0);
-    t->weight += PAGE_BYTES + value.len;
+    t->weight += value.len > PAGE_BYTES / 2 ? value.len : 0;
+    weigh_page(t, which);
 }
 
 void txn_delete(txn *t, table which, span key)
 {
     if (txn_get(t, which, key, NULL)) {
+        weigh_page(t, which);
         t->code = mdb_cursor_del(t->cursors[which], 0);
-        t->weight += PAGE_BYTES;
         /* A delete can leave the cursor on a page that is gone, so the next use starts from the root. */
         mdb_cursor_close(t->cursors[which]);
         t->cursors[which] = NULL;
@@ -144,7 +162,7 @@ void txn_clear(txn *t, table which)
 uint64_t txn_count(txn *t, table which)
 {
     MDB_stat stat = {0};
-    if (!t->code)
+    if (!t->code && t->store->tables[which])
         t->code = mdb_stat(t->mdb, t->store->tables[which], &stat);
     return stat.ms_entries;
 }
@@ -200,6 +218,11 @@ scan scan_from(table which, span from, size_t prefix_len)
 scan scan_prefix(table which, span prefix)
 {
     return scan_from(which, prefix, prefix.len);
+}
+
+scan scan_slot(table which, unsigned slot)
+{
+    return scan_prefix(which, (span){&(char){(char)slot}, 1});
 }
 
 scan scan_after_number(table which, uint64_t number)

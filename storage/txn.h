@@ -21,7 +21,7 @@ void txn_abort(txn *t); /* Accepts NULL. */
 bool txn_failed(const txn *t);
 /* For a record that cannot be decoded. */
 void txn_mark_damaged(txn *t);
-/* An upper bound on the memory that the writes so far hold. */
+/* About the memory that the writes so far hold. */
 size_t txn_weight(const txn *t);
 
 bool txn_get(txn *t, table which, span key, span *value); /* `value` may be NULL. */
@@ -51,6 +51,7 @@ typedef struct {
 scan scan_prefix(table which, span prefix);
 /* The keys from `from` on that begin with its first `prefix_len` bytes. */
 scan scan_from(table which, span from, size_t prefix_len);
+scan scan_slot(table which, unsigned slot); /* Of a table whose keys begin with one. */
 scan scan_after_number(table which, uint64_t number);
 /* Goes on after a key that an earlier scan of the same rows came to. An empty one changes nothing. */
 void scan_resume(scan *s, span last);

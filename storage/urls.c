@@ -1,6 +1,6 @@
 #include "storage/urls.h"
 
-#define PLACE_BYTES 6
+#define POSITION_BYTES 6
 #define SECONDS_BYTES 5
 #define MOST_SECONDS (INT64_C(1) << 8 * SECONDS_BYTES)
 
@@ -53,7 +53,7 @@ bool url_record_decode(span bytes, url_record *out)
     out->depth = (uint32_t)wire_get(&in);
     out->visit = (uint32_t)wire_get(&in);
     out->origin = (uint32_t)wire_get(&in);
-    out->place = wire_get(&in);
+    out->position = wire_get(&in);
     out->latest = wire_get(&in);
     out->current = wire_get(&in);
     if (wire_more(&in)) {
@@ -82,7 +82,7 @@ void url_record_put(txn *t, const url_key *key, const url_record *r)
     wire_put(&out, r->depth);
     wire_put(&out, r->visit);
     wire_put(&out, r->origin);
-    wire_put(&out, r->place);
+    wire_put(&out, r->position);
     wire_put(&out, r->latest);
     wire_put(&out, r->current);
     if (r->checked_at || r->revisit_at) {
@@ -94,25 +94,25 @@ void url_record_put(txn *t, const url_key *key, const url_record *r)
     put(t, TABLE_URLS, url_key_span(key), &out);
 }
 
-queue_key queue_key_make(host_id host, uint32_t origin, uint64_t place)
+queue_key queue_key_make(host_id host, uint32_t origin, uint64_t position)
 {
     queue_key key;
     wire_set_fixed(key.bytes, host, sizeof host);
     wire_set_fixed(key.bytes + sizeof host, origin, QUEUE_ORIGIN_PREFIX - sizeof host);
-    wire_set_fixed(key.bytes + QUEUE_ORIGIN_PREFIX, place, PLACE_BYTES);
+    wire_set_fixed(key.bytes + QUEUE_ORIGIN_PREFIX, position, POSITION_BYTES);
     return key;
 }
 
-void queue_key_split(span key, host_id *host, uint32_t *origin, uint64_t *place)
+void queue_key_split(span key, host_id *host, uint32_t *origin, uint64_t *position)
 {
     *host = wire_fixed_at(key, 0, sizeof *host);
     *origin = (uint32_t)wire_fixed_at(key, sizeof *host, QUEUE_ORIGIN_PREFIX - sizeof *host);
-    *place = queue_key_place(key);
+    *position = queue_key_position(key);
 }
 
-uint64_t queue_key_place(span key)
+uint64_t queue_key_position(span key)
 {
-    return wire_fixed_at(key, QUEUE_ORIGIN_PREFIX, PLACE_BYTES);
+    return wire_fixed_at(key, QUEUE_ORIGIN_PREFIX, POSITION_BYTES);
 }
 
 bool queue_entry_decode(span bytes, queue_entry *out)
@@ -162,11 +162,11 @@ int64_t revisit_key_split(span bytes, url_key *key)
     return (int64_t)wire_fixed_at(bytes, sizeof(host_id), SECONDS_BYTES);
 }
 
-skip_key skip_key_make(uint32_t domain, uint64_t place)
+skip_key skip_key_make(uint32_t domain, uint64_t position)
 {
     skip_key key;
     wire_set_fixed(key.bytes, domain, SKIP_DOMAIN_PREFIX);
-    wire_set_fixed(key.bytes + SKIP_DOMAIN_PREFIX, place, PLACE_BYTES);
+    wire_set_fixed(key.bytes + SKIP_DOMAIN_PREFIX, position, POSITION_BYTES);
     return key;
 }
 
@@ -182,18 +182,23 @@ bool skip_entry_decode(span bytes, skip_entry *out)
 
 bool skip_entry_get(txn *t, const url_record *r, skip_entry *out)
 {
-    skip_key key = skip_key_make(r->origin, r->place);
+    skip_key key = skip_key_make(r->origin, r->position);
     span bytes;
     return txn_get(t, TABLE_SKIPS, skip_key_span(&key), &bytes) && decoded(t, skip_entry_decode(bytes, out));
+}
+
+void skip_entry_encode(const skip_entry *e, buf *out)
+{
+    buf_room(out, e->url.len + e->detail.len + 64);
+    wire_put_span(out, span_of(skip_name(e->reason)));
+    wire_put_span(out, e->detail);
+    discovery_encode(&e->discovery, out);
+    wire_put_span(out, e->url);
 }
 
 void skip_entry_put(txn *t, skip_key key, const skip_entry *e)
 {
     buf out = {0};
-    buf_grow(&out, e->url.len + e->detail.len + 64);
-    wire_put_span(&out, span_of(skip_name(e->reason)));
-    wire_put_span(&out, e->detail);
-    discovery_encode(&e->discovery, &out);
-    wire_put_span(&out, e->url);
+    skip_entry_encode(e, &out);
     put(t, TABLE_SKIPS, skip_key_span(&key), &out);
 }

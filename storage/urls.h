@@ -5,6 +5,7 @@
 #include "base/ids.h"
 #include "base/reasons.h"
 #include "storage/txn.h"
+#include "url/url.h"
 
 /* These numbers are stored. */
 enum {
@@ -16,6 +17,7 @@ enum {
     FOUND_AS_ASSET = 1 << 5,
     FOUND_COOKIE_SET = 1 << 6,  /* By a redirect on the way here. */
     FOUND_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
+    FOUND_IN_LOOP = 1 << 8,     /* Under a page that is a copy of one above it, which led there. */
 };
 
 #define MOST_REDIRECTS 20
@@ -31,13 +33,22 @@ typedef struct {
 void discovery_encode(const discovery *l, buf *out);
 discovery discovery_decode(wire *in);
 
+/* A URL at the frontier's door. */
+typedef struct {
+    url url;
+    discovery discovery;
+    usec modified; /* By a sitemap, on the wall clock, or 0. */
+    int priority;  /* Of a seed. */
+    usec order;    /* Hosts that are new in one batch of seeds take their first turns in this order. */
+} offer;
+
 typedef enum {
     URL_UNKNOWN,
     URL_QUEUED,
     URL_FETCHED,
     URL_FAILED,
     URL_SKIPPED,
-    URL_ELSEWHERE, /* Another node of a cluster has it. */
+    URL_ELSEWHERE, /* A seed that has been passed to the holder of its slot. */
 } url_state;
 
 const char *url_state_name(url_state state);
@@ -51,7 +62,7 @@ typedef struct {
     unsigned flags;
     uint32_t depth, visit;
     uint32_t origin; /* With `place`, its entry in the queue. For a skipped URL: its domain. */
-    uint64_t place;
+    uint64_t position;
     uint64_t latest;  /* Its last fetch in the log, whatever came of it. */
     uint64_t current; /* Its last fetch that did not fail. */
     /* In seconds, on the crawl's clock. */
@@ -97,9 +108,9 @@ typedef struct {
     span target;     /* The URL less its origin. */
 } queue_entry;
 
-queue_key queue_key_make(host_id host, uint32_t origin, uint64_t place);
-void queue_key_split(span key, host_id *host, uint32_t *origin, uint64_t *place);
-uint64_t queue_key_place(span key);
+queue_key queue_key_make(host_id host, uint32_t origin, uint64_t position);
+void queue_key_split(span key, host_id *host, uint32_t *origin, uint64_t *position);
+uint64_t queue_key_position(span key);
 bool queue_entry_decode(span bytes, queue_entry *out);
 bool queue_entry_get(txn *t, queue_key key, queue_entry *out);
 void queue_entry_put(txn *t, queue_key key, const queue_entry *e);
@@ -144,7 +155,8 @@ static inline uint32_t skip_domain_of(host_id domain)
     return (uint32_t)(domain >> 32);
 }
 
-skip_key skip_key_make(uint32_t domain, uint64_t place);
+skip_key skip_key_make(uint32_t domain, uint64_t position);
+void skip_entry_encode(const skip_entry *e, buf *out);
 bool skip_entry_decode(span bytes, skip_entry *out);
 bool skip_entry_get(txn *t, const url_record *r, skip_entry *out);
 void skip_entry_put(txn *t, skip_key key, const skip_entry *e);

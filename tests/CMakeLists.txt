@@ -3,7 +3,7 @@ add_library(test_support STATIC support/support.c)
 target_link_libraries(test_support PUBLIC PkgConfig::check tt_base)
 
 # Each folder is linked alone and whole, so a call upward or sideways is a link error.
-foreach(name base url settings robots dedup parser extract storage fetch frontier export monitor cluster notify crawler dashboard)
+foreach(name base url settings robots dedup parser extract storage fetch schedule frontier export cluster replication maintenance monitor control notify crawler dashboard)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
     add_executable(${name}_test support/main.c ${sources})
     target_link_libraries(${name}_test PRIVATE test_support tt_${name})
@@ -12,6 +12,12 @@ foreach(name base url settings robots dedup parser extract storage fetch frontie
         add_test(NAME ${name} COMMAND ${name}_test)
     endif()
 endforeach()
+
+# The frontier, the scheduler, the store and the replicas together, in a made-up web on virtual time.
+file(GLOB sources CONFIGURE_DEPENDS simulation/*.c)
+add_executable(simulation_test support/main.c ${sources})
+target_link_libraries(simulation_test PRIVATE test_support tt_control tt_maintenance)
+add_test(NAME simulation COMMAND simulation_test)
 
 # The public suites lie outside the project. Without them this reports a skip.
 set(TIPTOE_CONFORMANCE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Where the public test suites are")

@@ -221,3 +221,15 @@ uint64_t shape_pattern(const url *u)
         hash = hash_of(name, hash + 1);
     return hash;
 }
+
+void shape_describe(const url *u, buf *out)
+{
+    buf_add(out, u->origin);
+    for (size_t at = 0, digits; at < u->path.len; at += MAX(digits, 1)) {
+        digits = digits_at(span_after(u->path, at)).len;
+        buf_add_char(out, digits ? 'N' : u->path.ptr[at]);
+    }
+    const char *separator = "?";
+    for (span rest = u->query, name, value; query_next(&rest, &name, &value); separator = "&")
+        buf_printf(out, "%s%.*s=%s", separator, SPAN_ARG(name), span_is_digits(value) ? "N" : "*");
+}

@@ -25,3 +25,6 @@ bool shape_leaves_the_present(const url *from, const url *to, usec wall);
 bool shape_is_paging(span name);
 /* The same for all URLs that differ only in numbers and in the values of their query. */
 uint64_t shape_pattern(const url *u);
+
+/* Appends that pattern for a person to read, with "N" for a number and "*" for a value. */
+void shape_describe(const url *u, buf *out);

@@ -31,3 +31,9 @@ bool url_view(span text, url *out);
 url_result url_parse_typed(span input, buf *out, bool *guessed);
 
 void url_percent_decode(span text, buf *out);
+
+/* Its text up to the last slash of its path, which is what a relative link keeps. */
+static inline span url_folder(const url *u)
+{
+    return span_between(u->text.ptr, span_after_last(u->path, '/').ptr);
+}

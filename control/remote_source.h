@@ -1,0 +1,9 @@
+/* control/remote_source.h: an export's entries, pulled from a cluster's running nodes. */
+#pragma once
+
+#include "control/remote.h"
+#include "export/source.h"
+
+/* With `previews`, those come first if there are several nodes. Borrows both. NULL on failure, as when a node
+ * that has pages is not running. */
+source *remote_source(remote *r, const selection *which, bool previews, error *err);

@@ -1,0 +1,36 @@
+/* frontier/robots_requests.h: asking for robots.txt, and following its redirects.
+ *
+ * A request runs on whichever host its URL names, under that host's pause. Origins that want the same URL
+ * share one request and, for a while, its answer. All this lives only in memory: after a crash an origin
+ * simply asks again. */
+#pragma once
+
+#include "frontier/job.h"
+#include "frontier/offers.h"
+#include "frontier/parking.h"
+
+typedef struct {
+    const frontier_env *env;
+    host_cache *hosts;
+    permissions *permissions;
+    parking *parking;
+    const offer_routes *routes;
+    uint64_t seed;
+    map open, answered; /* By URL. */
+    size_t answered_bytes;
+    map unsent; /* By host. */
+} robots_requests;
+
+void robots_request(robots_requests *r, host *h, uint32_t origin);
+void robots_settle(robots_requests *r, const job *j);
+void robots_take_event(robots_requests *r, const frontier_event *e);
+
+/* The jobs that a host is to run. Whoever takes one hands it back to robots_settle or robots_put_back. */
+bool robots_has_job(const robots_requests *r, const host *h);
+job *robots_take_job(robots_requests *r, host *h);
+void robots_put_back(robots_requests *r, host *h, job *j);
+/* Ends them, for a host that cannot run them. Unless that is `blameless`, it is a failure of those who asked.
+ */
+void robots_drop_jobs(robots_requests *r, host *h, bool blameless);
+
+void robots_requests_free(robots_requests *r);

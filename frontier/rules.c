@@ -1,0 +1,29 @@
+#include "frontier/rules.h"
+
+#include "frontier/scope.h"
+#include "url/host.h"
+
+verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
+{
+    const settings *s = env->settings;
+    if (u->text.len > URL_MOST_BYTES || u->host.len > HOST_MOST_BYTES)
+        return (verdict){.reason = SKIP_LENGTH};
+    const char *pattern = settings_block_of(s, host_site(u->host), u->text);
+    if (pattern)
+        return (verdict){SKIP_BLOCKED, span_of(pattern)};
+    pattern = pattern_set_match(&s->excluded, u->text);
+    if (pattern)
+        return (verdict){SKIP_EXCLUDED, span_of(pattern)};
+    if (d->hops > MOST_REDIRECTS)
+        return (verdict){.reason = SKIP_REDIRECTS};
+    /* A sitemap or an asset is fetched for the sake of pages that are in scope, wherever it lies. */
+    if (!(d->flags & (FOUND_AS_SEED | FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET))) {
+        if (!scope_covers(env, u))
+            return (verdict){.reason = SKIP_SCOPE};
+        if (!pattern_set_is_empty(&s->included) && !pattern_set_match(&s->included, u->text))
+            return (verdict){.reason = SKIP_NOT_INCLUDED};
+    }
+    if ((d->flags & FOUND_NOFOLLOW) && !s->follow_nofollow)
+        return (verdict){.reason = SKIP_NOFOLLOW};
+    return (verdict){.reason = d->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE};
+}

@@ -1,0 +1,14 @@
+/* frontier/traps.h: the trap rules that need a memory. docs/scope.md gives their reasons, and url/shape.c
+ * has the rest. */
+#pragma once
+
+#include "frontier/url_state.h"
+
+/* It keeps counts, so it is asked once about a URL, and only about one that would otherwise get in. */
+skip_reason traps_judge(url_states *us, const offer *o);
+/* Whether URLs of this shape keep giving duplicates. */
+bool traps_is_barren(url_states *us, const url *u, const discovery *d);
+/* For a page that has been stored for the first time. */
+void traps_note_page(url_states *us, const url *u, const fetch_record *page);
+/* Whether a page is a copy of one in a folder above it, which led to it. */
+bool traps_is_loop(txn *t, const url *u, const fetch_record *page);

@@ -1,0 +1,30 @@
+/* frontier/versions.h: stores a fetch as a version of its page, and works out what changed. */
+#pragma once
+
+#include "frontier/job.h"
+#include "frontier/url_state.h"
+#include "storage/bodies.h"
+
+typedef struct {
+    const frontier_env *env;
+    url_states *urls;
+    uint64_t last_fetch;
+    pack_writer packs;
+    coder *coder;
+} versions;
+
+void versions_open(versions *v);
+void versions_flush(versions *v); /* Before a commit. */
+void versions_close(versions *v);
+
+/* Gives the number of *record in the log, or 0 if the fetch showed nothing new. */
+uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery *l, fetch_record *record);
+/* For a fetch that another frontier has done. */
+void versions_adopt(versions *v, known_url *k, const frontier_event *done);
+/* Tells of the fetch with that number as one of the URL's present visit. */
+void versions_tell_done(const frontier_env *env, const known_url *k, uint64_t number);
+
+/* Replaces *body. It may write to the store, so the record must not borrow from it. */
+bool versions_load_body(versions *v, const fetch_record *r, buf *body);
+/* The hash of a stored fetch's text without its markup, or 0 if its body is gone. */
+uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r);

@@ -1,0 +1,126 @@
+#include "maintenance/compact.h"
+
+#include "frontier/versions.h"
+#include "storage/successor.h"
+
+#define WEIGHT_A_COMMIT (128 * MIB)
+
+typedef struct {
+    const compact_plan *plan;
+    compact_result *result;
+    store *copy;
+    txn *from, *to;
+    pack_writer packs;
+    coder *coder;
+    buf bytes;
+    error *err;
+} compactor;
+
+static bool commit(compactor *c)
+{
+    pack_flush(&c->packs, c->to);
+    bool ok = txn_commit(c->to, c->err);
+    c->to = txn_write(c->copy);
+    return ok;
+}
+
+/* How many newer versions there are, up to the number that are kept. A failure is no version. */
+static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
+{
+    url u;
+    url_record now;
+    fetch_record step, later = {0};
+    if (c->plan->keep == UNLIMITED || !url_view(r->url, &u))
+        return 0;
+    url_key key = url_key_of(&u);
+    url_record_get(c->from, &key, &now);
+    int64_t newer = 0;
+    for (uint64_t at = now.current;
+         at >= number && newer < c->plan->keep && fetch_record_get(c->from, at, &step); at = step.previous) {
+        if (step.failure && at != number)
+            continue;
+        newer += later.url.len && !span_equal(sha256_span(&later.sha256), sha256_span(&step.sha256));
+        later = step;
+    }
+    return newer;
+}
+
+static bool copy_body(compactor *c, const fetch_record *r)
+{
+    body_record body;
+    if (txn_get(c->to, TABLE_BODIES, sha256_span(&r->sha256), NULL))
+        return true;
+    c->bytes.len = 0;
+    if (!body_record_get(c->from, &r->sha256, &body) || !body_read_stored(c->from, &body, &c->bytes))
+        return false;
+    body.offset = pack_append(&c->packs, c->to, buf_span(&c->bytes));
+    body_record_put(c->to, &r->sha256, &body);
+    return true;
+}
+
+static bool copy_fetch(compactor *c, uint64_t number, span bytes)
+{
+    fetch_record r;
+    if (!fetch_record_decode(bytes, &r))
+        return false;
+    bool is_old = count_newer(c, number, &r) >= c->plan->keep;
+    if (fetch_keeps_body(&r) && (is_old || (int64_t)number <= c->plan->before)) {
+        /* Without this, a later change of its markup could not be told from one of its text. */
+        r.text_hash = is_old ? 0 : fetch_text_hash(c->from, c->coder, &r);
+        r.marks |= MARK_DROPPED;
+        c->result->dropped++;
+    }
+    if (is_old)
+        r.request = r.response = SPAN("");
+    if (fetch_keeps_body(&r) && !copy_body(c, &r))
+        return false;
+    c->bytes.len = 0;
+    fetch_record_encode(&r, &c->bytes);
+    txn_put_numbered(c->to, TABLE_LOG, number, buf_span(&c->bytes));
+    return true;
+}
+
+static bool copy_table(compactor *c, table which)
+{
+    for (scan rows = scan_prefix(which, SPAN("")); scan_next(c->from, &rows);) {
+        if (which != TABLE_LOG)
+            txn_put(c->to, which, scan_key(&rows), rows.value);
+        else if (!copy_fetch(c, wire_fixed_at(scan_key(&rows), 0, 8), rows.value))
+            return FAIL(c->err, "the crawl is damaged. Run tiptoe verify --repair first");
+        if (txn_weight(c->to) > WEIGHT_A_COMMIT && !commit(c))
+            return false;
+    }
+    return true;
+}
+
+static bool write_copy(compactor *c, store *original)
+{
+    c->from = txn_read(original);
+    c->to = txn_write(c->copy);
+    c->coder = coder_new();
+    bool ok = true;
+    for (table which = 0; ok && which < TABLE_COUNT; which++)
+        ok = which == TABLE_BODIES || which == TABLE_PACKS || copy_table(c, which);
+    ok = ok && commit(c);
+    txn_abort(c->to);
+    coder_free(c->coder);
+    pack_close(&c->packs);
+    buf_free(&c->bytes);
+    return txn_commit(c->from, c->err) && ok;
+}
+
+bool compact_crawl(const char *folder, const compact_plan *plan, compact_result *result, error *err)
+{
+    store *original = store_open(folder, STORE_WRITE, err);
+    if (!original)
+        return false;
+    *result = (compact_result){.bytes_before = store_file_size(original)};
+    compactor c = {plan, result, store_open_successor(original, err), .err = err};
+    bool ok = c.copy && write_copy(&c, original);
+    result->bytes_after = ok ? store_file_size(c.copy) : 0;
+    store_close(c.copy);
+    ok = ok && store_install_successor(original, err);
+    store_drop_successor(original);
+    store_close(original);
+    return ok;
+}

@@ -1,0 +1,78 @@
+#include "monitor/gathered.h"
+
+#include "base/file.h"
+#include "dedup/keys.h"
+#include "monitor/report.h"
+#include "storage/bodies.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define WEIGHT_A_COMMIT (64 * MIB)
+
+static void gather(txn *t, const entry *e, buf *bytes)
+{
+    fetch_record r = e->record, old;
+    url u;
+    url_record now;
+    if (e->is_damaged || !url_view(r.url, &u))
+        return;
+    url_key key = url_key_of(&u);
+    url_record_get(t, &key, &now);
+    /* The newest wins, but a failure does not replace a version. */
+    if (fetch_record_get(t, now.latest, &old) &&
+        (!old.failure == !r.failure ? old.fetched_at >= r.fetched_at : r.failure))
+        return;
+    uint64_t number = txn_last_number(t, TABLE_LOG) + 1;
+    body_record body = {0};
+    bool is_copy = fetch_is_page(&r) && body_record_get(t, &r.sha256, &body) &&
+                   fetch_record_get(t, body.first_page, &old) && !url_has_key(old.url, &key);
+    if (fetch_is_page(&r) && !is_copy)
+        body_record_put(t, &r.sha256, &(body_record){.first_page = number});
+    r.duplicate_of = is_copy ? body.first_page : 0;
+    r.discovery.via = r.previous = 0;
+    r.discovery.via_url = e->source;
+    r.request = r.response = SPAN("");
+    bytes->len = 0;
+    fetch_record_encode(&r, bytes);
+    txn_put_numbered(t, TABLE_LOG, number, buf_span(bytes));
+    url_record_put(t, &key,
+                   &(url_record){r.failure ? URL_FAILED : URL_FETCHED, .latest = number,
+                                 .current = r.failure ? 0 : number});
+}
+
+static bool gather_all(store *s, source *records, error *err)
+{
+    buf batch = {0}, bytes = {0};
+    txn *t = txn_write(s);
+    bool ok = true;
+    for (bool has_more = true; ok && has_more;) {
+        has_more = (ok = records->next(records, &batch, err)) && batch.len;
+        entry e;
+        for (wire in = {buf_span(&batch), false}; has_more && wire_more(&in) && entry_decode(&in, &e);)
+            gather(t, &e, &bytes);
+        if (ok && (!has_more || txn_weight(t) > WEIGHT_A_COMMIT)) {
+            ok = txn_commit(t, err);
+            t = txn_write(s);
+        }
+    }
+    txn_abort(t);
+    buf_free(&batch);
+    buf_free(&bytes);
+    return ok;
+}
+
+json_t *gathered_report(source *records, const json_t *parts, size_t most, error *err)
+{
+    store *s = store_open_temporary(err);
+    view v;
+    json_t *report = NULL;
+    if (s && gather_all(s, records, err) && view_open(&v, s, err)) {
+        report = report_make(&v, most, REPORT_ALL);
+        for (size_t i = 0; i < json_array_size(parts); i++)
+            report_add(report, json_array_get(parts, i), most);
+        view_close(&v, err);
+    }
+    store_close(s);
+    return report;
+}
