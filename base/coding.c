@@ -6,6 +6,10 @@
 
 #define MOST_CODINGS 4
 #define ZSTD_LEVEL 1
+#define ZSTD_LEAST_MATCH 7
+#define ZSTD_LEAST_HASH_LOG 10
+#define ZSTD_MOST_HASH_LOG 14
+#define ZSTD_BYTES_A_HASH 24
 #define GZIP_LEVEL 1
 #define ZSTD_MOST_WINDOW_LOG 25
 
@@ -174,12 +178,25 @@ decode_result coder_decode(coder *c, span codings, span in, size_t limit, buf *o
     return result;
 }
 
+/* Clearing a table and missing the cache in it cost more than the matches that a larger one finds. */
+static int hash_log_for(size_t bytes)
+{
+    int log = ZSTD_LEAST_HASH_LOG;
+    while (log < ZSTD_MOST_HASH_LOG && bytes >> log >= ZSTD_BYTES_A_HASH)
+        log++;
+    return log;
+}
+
 void coder_zstd(coder *c, span in, buf *out)
 {
-    if (!c->zstd_out)
+    if (!c->zstd_out) {
         c->zstd_out = mem_checked(ZSTD_createCCtx());
+        ZSTD_CCtx_setParameter(c->zstd_out, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(c->zstd_out, ZSTD_c_minMatch, ZSTD_LEAST_MATCH);
+    }
+    ZSTD_CCtx_setParameter(c->zstd_out, ZSTD_c_hashLog, hash_log_for(in.len));
     size_t room = ZSTD_compressBound(in.len);
-    size_t made = ZSTD_compressCCtx(c->zstd_out, buf_room(out, room), room, in.ptr, in.len, ZSTD_LEVEL);
+    size_t made = ZSTD_compress2(c->zstd_out, buf_room(out, room), room, in.ptr, in.len);
     if (ZSTD_isError(made))
         mem_exhausted();
     out->len += made;

@@ -1,5 +1,9 @@
 #include "base/map.h"
 
+/* Each link of a chain is a miss in the processor's cache, so the table grows sooner than uthash would have it. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 map_node *map_find(const map *m, uint64_t key)
 {
     map_node *node;

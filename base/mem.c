@@ -1,6 +1,7 @@
 #include "base/mem.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void mem_exhausted(void)
@@ -27,4 +28,18 @@ void *mem_zeroed(size_t size)
 void *mem_resize(void *pointer, size_t size)
 {
     return mem_checked(realloc(pointer, size ? size : 1));
+}
+
+void *mem_table(size_t size)
+{
+    void *table = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (table == MAP_FAILED)
+        mem_exhausted();
+    madvise(table, size, MADV_HUGEPAGE);
+    return table;
+}
+
+void mem_table_free(void *table, size_t size)
+{
+    munmap(table, size);
 }

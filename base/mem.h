@@ -21,3 +21,7 @@ void *mem_checked(void *pointer) __attribute__((returns_nonnull));
 
 void *mem_zeroed(size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *pointer, size_t size) __attribute__((returns_nonnull));
+
+/* Zeroed memory for a table that is read at random. Huge pages spare it misses in the processor's TLB. */
+void *mem_table(size_t size);
+void mem_table_free(void *table, size_t size);

@@ -33,7 +33,7 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
     /* Bodies come and go all the time, and handing their memory back each time costs page faults. */
     mallopt(M_MMAP_THRESHOLD, 2 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1); /* Each further arena reserves 64 MiB. */

@@ -60,7 +60,7 @@ static int run(invocation *call)
     bool repairs = false;
     if (!read_own_options(call, &repairs, &err))
         return fail_usage(call, &err);
-    store *s = store_open(call->folder, repairs ? STORE_WRITE : STORE_READ, &err);
+    store *s = store_open(call->folder, repairs ? STORE_SWEEP : STORE_READ, &err);
     int code = s ? verify(s, repairs) : fail_work(&err);
     store_close(s);
     return code;

@@ -6,7 +6,7 @@
 #define BLOCK_BYTES (BLOCK_BITS / 8)
 
 struct bloom {
-    unsigned char *memory, *blocks;
+    unsigned char *blocks;
     uint64_t block_count, capacity, added;
     bool at_its_cap;
 };
@@ -18,15 +18,14 @@ bloom *bloom_new(uint64_t capacity, size_t most_bytes)
     b->capacity = capacity;
     b->at_its_cap = wanted >= most;
     b->block_count = MIN(MIN(wanted, most), UINT32_MAX);
-    b->memory = mem_zeroed((b->block_count + 1) * BLOCK_BYTES);
-    b->blocks = b->memory + (BLOCK_BYTES - (uintptr_t)b->memory % BLOCK_BYTES);
+    b->blocks = mem_table(b->block_count * BLOCK_BYTES);
     return b;
 }
 
 void bloom_free(bloom *b)
 {
     if (b)
-        free(b->memory);
+        mem_table_free(b->blocks, b->block_count * BLOCK_BYTES);
     free(b);
 }
 

@@ -4,19 +4,21 @@
 #include "base/mem.h"
 
 #define WAYS 4
+#define SET_BYTES (WAYS * sizeof(uint64_t))
 #define DEPTH_MASK UINT64_C(0xff)
 
 /* An entry is 56 bits of the hash and 8 of the depth. A second hash picks the set, so two URLs are
  * confused only if about 70 bits agree, under a seed that no site knows. */
 struct recent {
     uint64_t seed, set_count;
-    uint64_t entries[];
+    uint64_t *entries;
 };
 
 recent *recent_new(size_t bytes)
 {
-    size_t sets = MAX(bytes / (WAYS * sizeof(uint64_t)), 1);
-    recent *r = mem_zeroed(sizeof *r + sets * WAYS * sizeof(uint64_t));
+    size_t sets = MAX(bytes / SET_BYTES, 1);
+    recent *r = mem_zeroed(sizeof *r);
+    r->entries = mem_table(sets * SET_BYTES);
     r->seed = random_number();
     r->set_count = sets;
     return r;
@@ -24,6 +26,8 @@ recent *recent_new(size_t bytes)
 
 void recent_free(recent *r)
 {
+    if (r)
+        mem_table_free(r->entries, r->set_count * SET_BYTES);
     free(r);
 }
 

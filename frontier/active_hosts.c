@@ -176,10 +176,18 @@ static void start_over(active_hosts *a, active_host *ah)
     scheduler_resume(a->scheduler, h->last_place, &terms, a->env->now);
 }
 
+/* How many jobs a host may have out, so that all of them fit their part of the memory. */
+static int64_t share_of_jobs(const active_hosts *a)
+{
+    size_t usual = a->jobs_out ? a->job_bytes / a->jobs_out : sizeof(job);
+    size_t all = (size_t)a->env->settings->memory / 16;
+    return a->job_bytes > all ? LEAST_WINDOW : (int64_t)MAX(all / usual / map_count(&a->all), LEAST_WINDOW);
+}
+
 static void feed(active_hosts *a, active_host *ah, bool takes_pages)
 {
     host *h = ah->host;
-    int64_t window = a->job_bytes > (size_t)a->env->settings->memory / 32 ? LEAST_WINDOW : host_window(h);
+    int64_t window = MIN(host_window(h), share_of_jobs(a));
     int64_t room = !takes_pages || ah->pages_out > window / 2 ? 0 : window - ah->pages_out;
     int64_t budget = room ? budgets_room(a->budgets, h, ah->pages_out, (unsigned)map_count(&a->all)) : 0;
     turn *turns = NULL;

@@ -111,7 +111,7 @@ static bool write_copy(compactor *c, store *original)
 
 bool compact_crawl(const char *folder, const compact_plan *plan, compact_result *result, error *err)
 {
-    store *original = store_open(folder, STORE_WRITE, err);
+    store *original = store_open(folder, STORE_SWEEP, err);
     if (!original)
         return false;
     *result = (compact_result){.bytes_before = store_file_size(original)};

@@ -13,6 +13,9 @@
 #define PRIORITY_LEAD (2 * SECOND)
 #define DEPTH_LAG (100 * MILLISECOND)
 #define DEEPEST_LAGGED 20
+/* When the processor is the limit, a host that needs no pause keeps its rank for this many turns. One commit
+ * then touches the rows of few hosts. */
+#define TURNS_IN_A_RUN 32
 #define BANDWIDTH_BURST (100 * MILLISECOND)
 #define FIRST_GUESS_BYTES 16384
 #define NAMES 2 /* A host and its www twin. */
@@ -26,7 +29,8 @@ typedef struct place {
     pace pace;
     place_terms terms;
     turn *turns;
-    unsigned turn_count, last_feed;
+    unsigned turn_count, last_feed, turns_in_run;
+    usec rank;
     int64_t charged;
     name_state names[NAMES];
     heap_node timer;
@@ -369,9 +373,10 @@ static turn *try_turn(scheduler *s, place *p, usec now)
 static void rouse(worker *w, usec now)
 {
     for (heap_node *top; (top = heap_top(&w->resting)) && top->key <= now;) {
-        const place *p = OWNER_OF(top, place, timer);
+        place *p = OWNER_OF(top, place, timer);
         usec lag = MIN(p->turns->depth, DEEPEST_LAGGED) * DEPTH_LAG - p->terms.priority * PRIORITY_LEAD;
-        heap_put(&w->ready, top, top->key + lag);
+        p->rank = p->turns_in_run ? p->rank : top->key + lag;
+        heap_put(&w->ready, top, p->rank);
     }
 }
 
@@ -430,6 +435,8 @@ void scheduler_finish(scheduler *s, turn *t, usec now)
     t->halts_host = t->is_robots || t->failure || t->status == 403;
     t->is_urgent = t->halts_host || !p->turn_count || (p->last_feed > 8 && p->turn_count == p->last_feed / 2);
     p->is_halted |= t->halts_host;
+    bool runs_on = p->turns && !p->is_halted && pace_ready_at(&p->pace, p->terms.delay) <= now;
+    p->turns_in_run = runs_on ? (p->turns_in_run + 1) % TURNS_IN_A_RUN : 0;
     schedule(s, p, now);
     pthread_mutex_unlock(&s->lock);
 }

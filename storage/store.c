@@ -138,7 +138,9 @@ static int open_with(store *s, size_t size, unsigned flags)
 
 static int open_environment(store *s, store_mode mode)
 {
-    unsigned flags = mode == STORE_READ ? MDB_RDONLY : 0;
+    /* A crawl reads a page here and there. What lies around it is mostly bodies, and reading those ahead
+     * would push the tables out of a cache that is too small for both. */
+    unsigned flags = mode == STORE_READ ? MDB_RDONLY : mode == STORE_SWEEP ? 0 : MDB_NORDAHEAD;
     size_t size = map_size(s);
     int code = open_with(s, size, flags);
     /* Debuggers, and some kernels, allow fewer addresses than any limit says. */

@@ -9,6 +9,7 @@ typedef enum {
     STORE_READ,
     STORE_WRITE,  /* Takes the writer's lock. */
     STORE_CREATE, /* The same, and makes the crawl if there is none. */
+    STORE_SWEEP,  /* Takes the writer's lock, in order to read all of it. */
 } store_mode;
 
 typedef struct store store;
