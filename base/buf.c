@@ -108,3 +108,12 @@ void buf_add_collapsed(buf *b, span s)
     }
     b->len += (size_t)(to - start);
 }
+
+void buf_add_percent_decoded(buf *out, span text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        int value = percent_value(span_after(text, i));
+        buf_add_char(out, value < 0 ? text.ptr[i] : (char)value);
+        i += value < 0 ? 0 : 2;
+    }
+}

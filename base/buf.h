@@ -85,6 +85,7 @@ void buf_printf(buf *b, const char *format, ...) __attribute__((format(printf, 2
 void buf_vprintf(buf *b, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
 void buf_add_lower(buf *b, span s);
 void buf_add_hex(buf *b, span bytes);
+void buf_add_percent_decoded(buf *out, span text);
 void buf_add_percent(buf *b, unsigned char byte); /* As %XX. */
 void buf_add_code_point(buf *b, uint32_t code_point);
 /* Each run of white space becomes one space, and none is left at either end of s. */

@@ -1,6 +1,7 @@
 #include "base/map.h"
 
-/* Each link of a chain is a miss in the processor's cache, so the table grows sooner than uthash would have it. */
+/* Each link of a chain is a miss in the processor's cache, so the table grows sooner than uthash would have
+ * it. */
 #undef HASH_BKT_CAPACITY_THRESH
 #define HASH_BKT_CAPACITY_THRESH 6U
 

@@ -75,8 +75,8 @@ json_t *order_to_broadcast(const order *o);
 #define ORDER_COUNTS(X)                                                                                      \
     X(ADDED, "added")                                                                                        \
     X(KNOWN, "known")                                                                                        \
-    X(SKIPPED, "skipped") X(QUEUED, "queued") X(UNPARKED, "unparked") X(UNMET_HOSTS, "unmet_hosts")          \
-        X(STOPPED, "stopped")
+    X(SKIPPED, "skipped")                                                                                    \
+    X(QUEUED, "queued") X(UNPARKED, "unparked") X(UNMET_HOSTS, "unmet_hosts") X(STOPPED, "stopped")
 
 #define COUNT_AS_ENUM(id, name) RESULT_##id,
 typedef enum { ORDER_COUNTS(COUNT_AS_ENUM) RESULT_KINDS } result_kind;

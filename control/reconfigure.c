@@ -3,6 +3,7 @@
 #include "export/query.h"
 #include "settings/values.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 
 static json_t *section_for(json_t *given, const char *typed, error *err)
 {

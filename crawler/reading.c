@@ -4,7 +4,7 @@
 #include "base/headers.h"
 #include "dedup/recent.h"
 #include "fetch/retry_after.h"
-#include "parser/links.h"
+#include "parser/content_types.h"
 #include "robots/robots.h"
 #include "url/shape.h"
 
@@ -49,7 +49,7 @@ reader *reader_new(const settings *s, size_t cache_bytes)
     *r = (reader){.settings = s,
                   .coder = coder_new(),
                   .recent = recent_new(cache_bytes),
-                  .sink = {.found = on_link, .context = r, .wants_assets = s->assets}};
+                  .sink = {.found = on_link, .context = r, .wants_assets = s->assets, .is_a_set = true}};
     return r;
 }
 

@@ -2,6 +2,7 @@
 
 #include "control/reconfigure.h"
 #include "extract/extractor.h"
+#include "parser/content_types.h"
 
 #define USUAL_LIMIT 100
 #define MOST_LIMIT 5000

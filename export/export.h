@@ -1,19 +1,7 @@
 /* export/export.h: from what the user asked for to a finished export. */
 #pragma once
 
-#include "export/format.h"
-#include "export/source.h"
-
-typedef struct {
-    query *query;
-    const format *format;
-    export_context context;
-    selection selection;
-} export_plan;
-
-typedef struct {
-    int64_t rows, damaged, objecting, near_duplicates, without_text;
-} export_counts;
+#include "export/plan.h"
 
 /* False on wrong usage. End it with export_plan_free either way. `is_merged`: it reads several stores. */
 bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, error *err);

@@ -2,7 +2,7 @@
 #include "export/format.h"
 
 #include "base/map.h"
-#include "parser/links.h"
+#include "parser/content_types.h"
 
 typedef struct {
     const export_context *context;

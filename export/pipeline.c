@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "export/kinds.h"
 #include "extract/extractor.h"
+#include "parser/content_types.h"
 #include "storage/bodies.h"
 
 #include <stdatomic.h>

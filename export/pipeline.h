@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "export/export.h"
+#include "export/plan.h"
 
 /* *first is the source's first batch, already read. */
 bool pipeline_run(export_plan *plan, source *from, buf *first, export_counts *counts, error *err);

@@ -2,6 +2,7 @@
 
 #include "base/headers.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 #include "url/url.h"
 
 #define AT(field) offsetof(query, field)

@@ -1,6 +1,7 @@
 #include "export/row.h"
 
 #include "base/headers.h"
+#include "parser/content_types.h"
 
 void row_free(row *r)
 {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "export/kinds.h"
+#include "parser/content_types.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -25,7 +26,7 @@ static void add_mark(buf *out, span of)
 static void add_name(buf *out, span escaped)
 {
     buf plain = {0};
-    url_percent_decode(escaped, &plain);
+    buf_add_percent_decoded(&plain, escaped);
     span name = is_utf8(buf_span(&plain)) ? buf_span(&plain) : escaped;
     size_t start = out->len, i = 0;
     for (bool is_control = false;

@@ -2,6 +2,7 @@
 #include "export/warc_records.h"
 
 #include "base/sorter.h"
+#include "parser/content_types.h"
 
 #include <unistd.h>
 #include <zip.h>

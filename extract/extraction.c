@@ -1,6 +1,7 @@
 #include "extract/extraction.h"
 
 #include "extract/tree.h"
+#include "parser/content_types.h"
 
 void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out)
 {

@@ -6,6 +6,7 @@
 #include "extract/budget.h"
 #include "extract/formats.h"
 #include "extract/tree.h"
+#include "parser/content_types.h"
 
 #include <errno.h>
 #include <fcntl.h>

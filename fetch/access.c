@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 
 #include <errno.h>
 

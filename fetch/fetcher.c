@@ -1,3 +1,5 @@
+#include "fetch/fetcher.h"
+
 #include "fetch/session.h"
 
 /* libcurl walks all of a multi handle's transfers, again and again. So sessions are

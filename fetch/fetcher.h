@@ -4,60 +4,11 @@
  * session, which holds what one host's requests share: the connection, the pinned address, cookies. */
 #pragma once
 
-#include "fetch/access.h"
-#include "fetch/trust.h"
-#include "settings/settings.h"
-#include "url/url.h"
+#include "fetch/request.h"
 
 #include <uv.h>
 
 typedef struct fetcher fetcher;
-
-typedef struct {
-    url url;           /* Its text must end in a NUL, and last until the reply. */
-    unsigned session;  /* It must be free. Low numbers cost the least. */
-    uint64_t occupant; /* When this changes, the session starts afresh. */
-    address_list addresses;
-    bool allow_private, may_log_in, keep_connection;
-    span conditions; /* More header lines. */
-    bool patient;    /* It has no time limit while bytes keep coming. */
-    size_t most_bytes;
-    bool takes_part; /* Of a larger body, the reply holds the start. */
-    void *tag;
-} fetch_request;
-
-typedef struct {
-    failure failure;
-    const char *detail;
-    bool unwanted; /* It was dropped at its headers. */
-    bool sent;
-    bool is_unverified; /* Under --accept-bad-certs. */
-    int status;
-    const char *protocol;
-    ip_address address;
-    usec latency, took;   /* To the first byte after sending, and in all. */
-    span request_headers; /* Less credentials. Where there were any, Set-Cookie is left out of the reply's
-                             too. */
-    buf headers, body;    /* The listener may take these, and leave them zeroed. */
-} fetch_reply;
-
-typedef struct {
-    /* Called as the request is about to leave. False withdraws it. */
-    bool (*sending)(void *context, void *tag, const ip_address *address);
-    /* Called when the headers are in. False drops the body. */
-    bool (*wants)(void *context, void *tag, int status, span headers);
-    /* It may start another request. */
-    void (*done)(void *context, void *tag, fetch_reply *reply);
-    void *context;
-} fetch_listener;
-
-typedef struct {
-    const settings *settings;
-    trust *trust;
-    const access_rules *access;
-    size_t body_memory;       /* Bodies that arrive beyond this wait in files, */
-    const char *spill_folder; /* which go here. */
-} fetch_config;
 
 /* Call once, before any thread starts. */
 void fetch_setup(void);

@@ -1,7 +1,7 @@
 /* fetch/session.h: one libcurl handle, and the transfer that it is running. Only fetcher.c uses it. */
 #pragma once
 
-#include "fetch/fetcher.h"
+#include "fetch/request.h"
 #include "fetch/watches.h"
 
 /* What the sessions of one fetcher share. */

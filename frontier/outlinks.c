@@ -2,7 +2,7 @@
 
 #include "frontier/scope.h"
 #include "frontier/traps.h"
-#include "parser/links.h"
+#include "parser/content_types.h"
 
 /* A sitemap within a sitemap, or a style within a style, counts as this many hops, which ends the nesting. */
 #define NESTING_HOPS 4

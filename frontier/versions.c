@@ -3,7 +3,7 @@
 #include "base/headers.h"
 #include "frontier/revisits.h"
 #include "frontier/rules.h"
-#include "parser/document.h"
+#include "parser/content_types.h"
 
 void versions_open(versions *v)
 {

@@ -6,6 +6,7 @@
 #include "schedule/politeness.h"
 #include "storage/lookup.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 
 #define NEXT_URLS 10
 #define SHOWN_ROBOTS_BYTES (4 * KIB)

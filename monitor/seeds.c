@@ -3,7 +3,7 @@
 #include "dedup/keys.h"
 #include "monitor/explain.h"
 #include "monitor/hosts.h"
-#include "parser/links.h"
+#include "parser/content_types.h"
 #include "storage/bodies.h"
 #include "storage/lookup.h"
 

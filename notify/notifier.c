@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "notify/deliver.h"
 #include "notify/sender.h"
-#include "parser/document.h"
+#include "parser/content_types.h"
 #include "storage/bodies.h"
 #include "url/host.h"
 

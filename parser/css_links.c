@@ -72,7 +72,9 @@ void css_find_links(const document *doc, link_sink *sink)
     if (!sink->wants_assets)
         return;
     buf css = {0};
-    document_decode(doc, &css);
+    span body = doc->body;
+    const charset *encoding = document_text_charset(doc, &body);
+    charset_decode(encoding, body, &css);
     css_scan(buf_span(&css), sink);
     buf_free(&css);
 }

@@ -1,4 +1,4 @@
-/* parser/document.h: a decoded reply, and what each content type can find in one. */
+/* parser/document.h: a decoded reply, and its media type. */
 #pragma once
 
 #include "base/error.h"
@@ -21,34 +21,8 @@ typedef struct {
     buf tdm_reservation, tdm_policy;
 } facts;
 
-typedef struct link_sink link_sink;
-
-/* How its text is got: a row of the table in extract/extractor.c. */
-typedef enum { TEXT_NONE, TEXT_PLAIN, TEXT_HTML, TEXT_PDF } text_kind;
-
-typedef struct {
-    const char *media_types; /* With spaces between. */
-    text_kind text;
-    void (*find_links)(const document *doc, link_sink *sink);
-    void (*find_facts)(const document *doc, facts *out);
-    void (*add_bare_text)(const document *doc, buf *out); /* Linear, and only to tell two versions apart. */
-
-} content_type;
-
-/* Never NULL, but any of the functions may be. */
-const content_type *content_type_of(const document *doc);
-bool document_is_html(const document *doc);
-
+bool looks_like_html(span body);
 span declared_media_type(span headers); /* Empty if they give none. */
 /* The media type that the header gives or, where it gives none, that the body shows. */
 span document_media_type(span headers, span body);
-/* The encoding of a text that is not HTML. Takes any byte order mark off *body. */
-const charset *document_text_charset(const document *doc, span *body);
-/* Appends the whole body as UTF-8. */
-void document_decode(const document *doc, buf *out);
-
-/* The same for two documents that differ only in their markup, scripts and white space. Never 0. */
-uint64_t document_text_hash(const document *doc);
-
-void document_facts(const document *doc, facts *out); /* Replaces what *out held. */
 void facts_free(facts *f);

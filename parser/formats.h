@@ -1,4 +1,4 @@
-/* parser/formats.h: the functions that fill the table of content types in document.c. */
+/* parser/formats.h: the functions that fill the table of content types in content_types.c. */
 #pragma once
 
 #include "parser/html_charset.h"

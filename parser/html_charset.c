@@ -125,3 +125,11 @@ span html_source_text(html_source *source, span raw, bool in_attribute)
     references_decode(html_source_utf8(source, raw), in_attribute, &source->value);
     return buf_span(&source->value);
 }
+
+const charset *document_text_charset(const document *doc, span *body)
+{
+    const charset *found = declared_charset(doc, body);
+    if (!found)
+        found = xml_declared_charset(*body);
+    return found ? found : is_utf8(*body) ? CHARSET_UTF8 : CHARSET_LATIN;
+}

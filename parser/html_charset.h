@@ -7,6 +7,8 @@
 /* By the byte order mark, which it takes off *body, or else by the header. NULL if neither says. */
 const charset *declared_charset(const document *doc, span *body);
 const charset *xml_declared_charset(span body);
+/* The encoding of a text that is not HTML. Takes any byte order mark off *body. */
+const charset *document_text_charset(const document *doc, span *body);
 
 /* The above, then the first <meta> that names one, then the XML declaration. A page that declares
  * nothing is UTF-8 if it is valid UTF-8, and otherwise windows-1252. */

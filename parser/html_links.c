@@ -2,7 +2,10 @@
  * references are gathered first and resolved afterwards. */
 #include "parser/formats.h"
 
+#include "base/digest.h"
 #include "parser/directives.h"
+
+#define RECENT_REFERENCES 128
 
 typedef enum { AS_URL, AS_REFRESH, AS_SRCSET, AS_STYLE_ATTRIBUTE, AS_STYLE_SHEET } syntax;
 
@@ -127,6 +130,18 @@ static void add_reference(page *p, const reference *r, link_sink *sink)
         links_add(sink, text, span_is_ascii(text) ? NULL : html_source_charset(&p->source), r->flags);
 }
 
+/* Menus come twice, and an index names each page once for every anchor in it. */
+static bool is_repeat(reference recent[RECENT_REFERENCES], const reference *r)
+{
+    span target = span_first(r->raw, span_index(r->raw, '#'));
+    if (r->syntax != AS_URL || !target.len || span_ends(target, "&"))
+        return false;
+    reference *last = &recent[hash_of(target, 0) % RECENT_REFERENCES];
+    bool is_same = last->flags == r->flags && span_equal(last->raw, target);
+    *last = (reference){target, r->flags};
+    return is_same;
+}
+
 url html_base(const document *doc, span href, buf *text)
 {
     url base = doc->url;
@@ -148,9 +163,11 @@ void html_find_links(const document *doc, link_sink *sink)
     if (directives_have(buf_span(&p.directives), "nofollow"))
         sink->flags |= LINK_NOFOLLOW;
     buf base = {0};
+    reference recent[RECENT_REFERENCES] = {0};
     sink->base = html_base(doc, html_source_text(&p.source, p.base, true), &base);
     BUF_EACH (p.references, const reference, r)
-        if (base.len || !span_starts(r->raw, SPAN("#"))) /* That leads to the page itself. */
+        if (!(sink->is_a_set && is_repeat(recent, r)) &&
+            (base.len || !span_starts(r->raw, SPAN("#")))) /* That leads to the page itself. */
             add_reference(&p, r, sink);
     buf_free(&base);
     buf_free(&p.references);

@@ -102,7 +102,7 @@ static void links_from_headers(const document *doc, link_sink *sink)
         links_add(sink, target, NULL, 0);
 }
 
-void links_find(const document *doc, link_sink *sink)
+void links_begin(const document *doc, link_sink *sink)
 {
     buf directives = {0};
     directives_from_headers(doc->headers, doc->robots_token, &directives);
@@ -111,10 +111,10 @@ void links_find(const document *doc, link_sink *sink)
     sink->base = doc->url;
     sink->count = sink->bytes = 0;
     sink->problem[0] = '\0';
+}
 
-    const content_type *type = content_type_of(doc);
-    if (type->find_links)
-        type->find_links(doc, sink);
+void links_end(const document *doc, link_sink *sink)
+{
     sink->base = doc->url;
     links_from_headers(doc, sink);
     buf_free(&sink->scratch);

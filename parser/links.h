@@ -25,10 +25,11 @@ typedef struct {
 void link_encode(void *out, const found_link *link);
 found_link link_decode(wire *in);
 
-struct link_sink {
+typedef struct {
     void (*found)(void *context, const found_link *link);
     void *context;
     bool wants_assets;
+    bool is_a_set; /* A link that the document has had before may be left out. */
 
     char problem[128]; /* Set if some links could not be read. */
 
@@ -38,10 +39,11 @@ struct link_sink {
     usec modified;  /* For the next one. */
     size_t count, bytes;
     buf scratch;
-};
+} link_sink;
 
-/* From the body, then from the headers. */
-void links_find(const document *doc, link_sink *sink);
+/* These stand around a content type's search of the body. The second adds the links of the headers. */
+void links_begin(const document *doc, link_sink *sink);
+void links_end(const document *doc, link_sink *sink);
 
 /* Resolves a UTF-8 reference against the sink's base. What is not an http or https URL is dropped. */
 void links_add(link_sink *sink, span reference, const charset *encoding, unsigned flags);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "settings/values.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 
 #include <errno.h>
 #include <ini.h>

@@ -2,6 +2,7 @@
 
 #include "base/headers.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 
 static bool is_token_char(char c)
 {

@@ -1,5 +1,4 @@
-/* The table of options that are settings of a crawl. */
-#include "settings/settings.h"
+#include "settings/table.h"
 
 #define AT(field) offsetof(settings, field)
 #define DEFAULT_AGENT "tiptoe/" TIPTOE_VERSION

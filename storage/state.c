@@ -6,8 +6,8 @@
     X(hosts)                                                                                                 \
     X(requests)                                                                                              \
     X(bytes)                                                                                                 \
-    X(body_bytes) X(next_pile_row) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time)  \
-        X(wall_time)
+    X(body_bytes)                                                                                            \
+    X(next_pile_row) X(stored) X(next_skip) X(run) X(crashed_at) X(crawl_time) X(steady_time) X(wall_time)
 
 void totals_count(url_totals *totals, const url_record *r, int sign)
 {

@@ -8,12 +8,6 @@
 /* Appends the ASCII form. After a failure *out may hold a part of it. */
 bool host_parse(span input, buf *out);
 
-/* Appends the site of a host name or a URL that a user typed. */
-bool host_parse_typed(span input, buf *out);
-/* The same, where "*.example.com" stands for that site and all under it. */
-bool host_pattern_parse(span input, buf *out);
-bool host_pattern_matches(span pattern, span site);
-
 /* The name that politeness and scope go by: less "www." and a final dot. */
 span host_site(span host);
 /* The registrable domain, by the public suffix list. An address is its own domain. */

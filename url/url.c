@@ -238,12 +238,3 @@ bool url_view(span text, url *out)
     out->port = (uint16_t)port;
     return has_port && out->host.len && out->path.len;
 }
-
-void url_percent_decode(span text, buf *out)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        int value = percent_value(span_after(text, i));
-        buf_add_char(out, value < 0 ? text.ptr[i] : (char)value);
-        i += value < 0 ? 0 : 2;
-    }
-}

@@ -30,8 +30,6 @@ bool url_view(span text, url *out);
 /* Parses what a user typed, where the scheme may be left out. *guessed then says that https was assumed. */
 url_result url_parse_typed(span input, buf *out, bool *guessed);
 
-void url_percent_decode(span text, buf *out);
-
 /* Its text up to the last slash of its path, which is what a relative link keeps. */
 static inline span url_folder(const url *u)
 {

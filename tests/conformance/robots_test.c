@@ -1,4 +1,4 @@
-#include "parser/links.h"
+#include "parser/content_types.h"
 #include "robots/robots.h"
 #include "tests/conformance/suite.h"
 

@@ -1,5 +1,6 @@
 #include "extract/extractor.h"
 #include "extract/tree.h"
+#include "parser/content_types.h"
 #include "tests/parser/pages.h"
 
 static void assert_typed_part(const char *headers, part which, unsigned more, const char *html,

@@ -1,7 +1,9 @@
+#include "replication/records.h"
 #include "cluster/ownership.h"
 #include "export/entry.h"
 #include "storage/bodies.h"
 #include "storage/hosts.h"
+#include "storage/piles.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The same bytes are read as every kind of stored record, and as a cluster's messages. */
@@ -22,6 +24,8 @@ void fuzz(span input)
     queue_entry_decode(input, &(queue_entry){0});
     skip_entry_decode(input, &(skip_entry){0});
     body_record_decode(input, &(body_record){0});
+    pile_entry_next(&(wire){input, false}, &(pile_entry){0});
+    record_read_event(input, 0, &(frontier_event){0}, &(uint64_t){0});
     entry_decode(&(wire){input, false}, &(entry){0});
 
     /* With a right checksum, so that the fuzzer gets past it. */
@@ -31,11 +35,11 @@ void fuzz(span input)
     if (fetch_record_decode(buf_span(&text), &fetch))
         change_name(fetch.change);
 
-    static heartbeat beat;
+    static heartbeat message;
     static ownership state;
     ownership_decode(input, &state);
-    if (heartbeat_decode(input, &beat))
-        ownership_apply(&state, 1, &beat, 0);
+    if (heartbeat_decode(input, &message))
+        ownership_apply(&state, 1, &message, 0);
     ownership_free(&state);
     buf_free(&text);
 }

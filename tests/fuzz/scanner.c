@@ -1,4 +1,4 @@
-#include "parser/links.h"
+#include "parser/content_types.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/parser/bad_html.h"
 

@@ -1,4 +1,5 @@
 #include "base/coding.h"
+#include "parser/content_types.h"
 #include "tests/parser/pages.h"
 
 static void assert_links(document doc, bool assets, const char *wanted)

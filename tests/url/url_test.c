@@ -1,5 +1,6 @@
 #include "tests/support/support.h"
 #include "url/host.h"
+#include "url/host_pattern.h"
 #include "url/prefix.h"
 #include "url/shape.h"
 
