@@ -59,8 +59,8 @@ def free_port() -> int:
 
 
 @contextlib.contextmanager
-def server(command: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
-    process = subprocess.Popen(command.split(), stderr=subprocess.DEVNULL)
+def server(command: str, port: int, stdout: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    process = subprocess.Popen(command.split(), stdout=stdout, stderr=subprocess.DEVNULL)
     try:
         while process.poll() is None:
             with socket.socket() as client:
@@ -71,6 +71,14 @@ def server(command: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     finally:
         process.terminate()
         process.wait()
+
+
+def dns_server(names: str) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:
+    """Within bench/run's namespaces, it stands in for the machine's."""
+    Path("resolv.conf").write_text("nameserver 127.0.0.1\n")
+    subprocess.run(["mount", "--bind", "resolv.conf", "/etc/resolv.conf"], check=True)
+    return server("dnsmasq --no-daemon --conf-file=/dev/null --no-resolv --no-hosts --local=/#/ --local-ttl=300 "
+                  f"--bind-interfaces --listen-address=127.0.0.1 {names}", 53)
 
 
 def nginx_server(http: str, port: int) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import sites
-from harness import ROOT, TIPTOE, nginx_server, server
+from harness import ROOT, TIPTOE, dns_server, nginx_server
 
 TRUSTED = "/etc/ssl/certs/ca-certificates.crt"
 NAMES_A_CERTIFICATE = 20
@@ -125,9 +125,7 @@ def measure(crawler: str, load: Workload) -> Figures:
 def compare(load: Workload, crawlers: list[str], runs: int) -> dict[str, Figures]:
     results = collections.defaultdict(list)
     directives = prepare(load)
-    with nginx_server(directives, 80), server(
-            "dnsmasq --no-daemon --conf-file=/dev/null --no-resolv --no-hosts --local=/#/ --local-ttl=300 "
-            f"--bind-interfaces --listen-address=127.0.0.1 --addn-hosts={Path.cwd()}/hosts", 53):
+    with nginx_server(directives, 80), dns_server(f"--addn-hosts={Path.cwd()}/hosts"):
         for run in range(runs):
             for crawler in crawlers:
                 if not run or crawler not in SLOW_CRAWLERS:
@@ -136,13 +134,11 @@ def compare(load: Workload, crawlers: list[str], runs: int) -> dict[str, Figures
             for crawler, figures in results.items()}
 
 
-def become_the_internet() -> None:
-    """Within bench/run's namespaces, our DNS server and our authority stand in for the machine's."""
+def trust_our_authority() -> None:
+    """Within bench/run's namespaces, our authority stands in for the machine's."""
     make_certificate("ca")
     Path("trusted.pem").write_text(Path(TRUSTED).read_text() + Path("ca.pem").read_text())
-    Path("resolv.conf").write_text("nameserver 127.0.0.1\n")
-    for ours, theirs in (("trusted.pem", TRUSTED), ("resolv.conf", "/etc/resolv.conf")):
-        subprocess.run(["mount", "--bind", ours, theirs], check=True)
+    subprocess.run(["mount", "--bind", "trusted.pem", TRUSTED], check=True)
     os.environ["SSL_CERT_FILE"] = TRUSTED
 
 
@@ -164,7 +160,7 @@ def main() -> None:
     parser.add_argument("--hosts", type=int, help="in place of the workload's own number")
     options = parser.parse_args()
     crawlers = options.crawlers.split(",")
-    become_the_internet()
+    trust_our_authority()
     results = {}
     for name in options.workloads:
         load = replace(WORKLOADS[name], hosts=options.hosts or WORKLOADS[name].hosts)
