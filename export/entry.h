@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    /* Of a URL that is queued or skipped, only url, lead and detail are filled in. */
+    /* Of a URL that is queued or skipped, only url, discovery and detail are filled in. */
     fetch_record record;
     uint64_t cursor;
     span reason;   /* Why it was skipped. */

@@ -43,5 +43,5 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
 bool view_follow_redirects(view *v, buf *text, url_record *record);
 bool view_is_circle(view *v, const url_record *record);
 #define CIRCLE_OF_REDIRECTS "its redirects go round in a circle"
-/* The URL and the lead of a record, whatever its state. The URL is appended to *text. */
+/* The URL and the discovery of a record, whatever its state. The URL is appended to *text. */
 bool view_read_url(view *v, const url_key *key, const url_record *record, buf *text, discovery *out);

@@ -4,7 +4,7 @@
 #include "storage/fetches.h"
 #include "storage/hosts.h"
 
-/* Appends the URL to *text. `host` is needed only for a queued URL. The lead borrows from the store. */
+/* Appends the URL to *text. `host` is needed only for a queued URL. The discovery borrows from the store. */
 bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
                      discovery *out);
 

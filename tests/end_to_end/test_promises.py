@@ -4,9 +4,10 @@ import json
 import pathlib
 import re
 import shlex
+import time
 
 import pytest
-from conftest import page
+from conftest import TIPTOE, page
 
 HERE = pathlib.Path(__file__).resolve().parent
 JOBS = re.findall(r"```sh\n(.*?)```", (HERE.parents[1] / "docs/jobs.md").read_text(), re.DOTALL)
@@ -31,3 +32,19 @@ def test_a_released_folder_opens_whole(tiptoe, fixture):
         tiptoe(command)
         for arguments, rows in expected.items():
             assert tiptoe.rows(*arguments.split()) == rows
+
+
+def test_a_folder_of_format_1_is_whole_whenever_its_migration_is_killed(tiptoe):
+    arguments, rows = next(iter(json.loads((HERE / "formats/1.json").read_text()).items()))
+    for n in range(25):
+        folder = pathlib.Path(str(n))
+        folder.mkdir()
+        (folder / "data.mdb").write_bytes(gzip.decompress((HERE / "formats/1.mdb.gz").read_bytes()))
+        writer = tiptoe.start_program(TIPTOE, "block", "other.test", "--dir", folder)
+        time.sleep(0.002 * n)
+        writer.kill()
+        writer.wait()
+        tiptoe("verify", "--dir", folder)
+        tiptoe("block", "other.test", "--dir", folder)
+        tiptoe("verify", "--dir", folder)
+        assert tiptoe.rows(*arguments.split(), "--dir", folder) == rows
