@@ -36,7 +36,7 @@ void lease_reset(lease_state *t, usec now)
     memset(t->releasing, 0, sizeof t->releasing);
     t->lease_until = t->last_echo = 0;
     t->joined_at = 0;
-    t->quiet_until = now + lease + lease / 2;
+    t->quiet_until = now + lease_takeover_time(lease);
 }
 
 uint64_t lease_grant(const lease_state *t, unsigned slot)
@@ -102,7 +102,7 @@ static bool is_dead(const lease_state *t, const member *m)
 {
     const silence *s = silence_of(&t->silences, m);
     return (m->folder == t->self.folder && m->machine == t->self.machine) ||
-           (s && s->length >= m->lease + m->lease / 2);
+           (s && s->length >= lease_takeover_time(m->lease));
 }
 
 void lease_heartbeat(lease_state *t, usec now, heartbeat *out)

@@ -24,6 +24,12 @@ typedef struct {
 void lease_start(lease_state *t, const member *self, usec now);
 void lease_free(lease_state *t);
 
+/* How long a node with this lease must be silent before it is surely fetching nothing. */
+static inline usec lease_takeover_time(usec lease)
+{
+    return lease + lease / 2;
+}
+
 usec lease_period(const lease_state *t); /* Between heartbeats. */
 void lease_heartbeat(lease_state *t, usec now, heartbeat *out);
 void lease_read(lease_state *t, uint64_t sequence, const heartbeat *h, usec server_time, usec now);

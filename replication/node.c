@@ -128,7 +128,7 @@ bool node_connect(node *n, error *err)
               stream_open(c, JOURNAL_STREAM, true, &stream, err);
     /* The new streams know nothing of the leases that were given under the old. */
     if (ok && n->scheduler && stream.id != m->cluster_id)
-        n->quiet_until = clock_steady() + n->self.lease + n->self.lease / 2;
+        n->quiet_until = clock_steady() + lease_takeover_time(n->self.lease);
     if (ok) {
         replica_join(n->replica, stream.id, n->config.address.name, n->self.name);
         n->self.id = random_number() >> 1 | 1;
