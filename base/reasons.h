@@ -12,6 +12,7 @@
     X(BLOCKED, "blocked", "it is blocked (see tiptoe unblock)")                                              \
     X(DEPTH, "depth", "it is more links from a seed than --max-depth allows")                                \
     X(NOFOLLOW, "nofollow", "its only links are marked nofollow (see --follow-nofollow)")                    \
+    X(SIGN_OUT, "sign-out", "it would sign the crawl's login out")                                           \
     X(ROBOTS, "robots", "robots.txt forbids it")                                                             \
     X(TYPE, "type", "its media type is not among --types")                                                   \
     X(FALLBACK, "fallback", "the seed was a bare host, and another form of it was tried in its place")       \
@@ -38,17 +39,26 @@ typedef enum {
     X(NONE, "", NOBODY, "")                                                                                  \
     X(WITHDRAWN, "withdrawn", NOBODY, "the request was taken back")                                          \
     X(CLOSED, "closed", NOBODY, "the server had closed a kept connection")                                   \
+    X(COOKIES, "cookies", NOBODY, "the site may want its cookies back, so the request went again with them") \
     X(RESOURCES, "resources", NOBODY, "this machine is out of file descriptors or disk space")               \
     X(NO_ADDRESS, "no-address", ORIGIN, "the name has no address")                                           \
     X(PRIVATE, "private", ORIGIN, "its address is not public (use --allow-private to crawl it)")             \
     X(REFUSED, "refused", ORIGIN, "the connection was refused")                                              \
     X(TLS, "tls", ORIGIN, "the TLS handshake failed")                                                        \
+    X(RENEGOTIATION, "renegotiation", ORIGIN,                                                                \
+      "its TLS lacks secure renegotiation (RFC 5746), which is unsafe; only its owner can mend that")        \
     X(CERTIFICATE, "certificate", ORIGIN, "its certificate is not trusted (see --ca-file)")                  \
     X(PROXY, "proxy", NETWORK, "the proxy cannot be reached, or would not pass the request on")              \
     X(DNS, "dns", NETWORK, "the DNS server gave no answer")                                                  \
     X(UNREACHABLE, "unreachable", NETWORK, "it cannot be reached")                                           \
     X(TIMEOUT, "timeout", ATTEMPT, "the reply took longer than --timeout")                                   \
     X(BROKEN, "broken", ATTEMPT, "the reply was cut short or is not HTTP")                                   \
+    X(PARTIAL, "partial", ATTEMPT, "the server sent only a part of it (206), unasked")                       \
+    X(CHALLENGE, "challenge", ATTEMPT,                                                                       \
+      "the site answers with a bot challenge; only its owner can let the crawler in (see --contact and "     \
+      "--sign-key)")                                                                                         \
+    X(SIGNED_OUT, "signed-out", ATTEMPT,                                                                     \
+      "the site asks for a login again; sign in, and run the crawl with the new cookies or credentials")     \
     X(STATUS, "status", ATTEMPT, "the server answered with an error")                                        \
     X(CODING, "coding", ATTEMPT, "the body is not in the coding that its header names")                      \
     X(DAMAGED, "damaged", URL, "what was stored of it was damaged on disk")                                  \
@@ -72,6 +82,12 @@ failure failure_by_name(span name); /* FAILURE_NONE if there is none. */
 static inline bool failure_is_unreached(failure f)
 {
     return failure_blame(f) == BLAME_ORIGIN || failure_blame(f) == BLAME_NETWORK;
+}
+
+/* The reply was something else in the page's place. */
+static inline bool failure_is_stand_in(failure f)
+{
+    return f == FAILURE_CHALLENGE || f == FAILURE_SIGNED_OUT;
 }
 
 static inline bool status_is_success(int status)

@@ -169,6 +169,7 @@ bool arguments_parse(const command *c, int argc, char **argv, invocation *call, 
     if (!json_object_get(call->given, "dir"))
         json_put(call->given, "dir", json_pack("[s]", "./tiptoe-crawl"));
     char *here = getcwd(NULL, 0);
+    settings_part_headers(call->settings);
     anchor_paths(call->settings, span_of(here ? here : "."));
     free(here);
     ok = ok && options_read(COMMON_TABLE, call->given, &call->common, err) &&

@@ -1,6 +1,7 @@
 #include "cli/ending.h"
 
 #include "base/log.h"
+#include "base/reasons.h"
 #include "monitor/print.h"
 
 /* The options that the advised commands need, each with a space before it. */
@@ -67,6 +68,17 @@ static short_text amount_in(const json_t *summary, const char *name, const char 
     return format_amount(json_get_int(summary, name), noun);
 }
 
+/* These are for the user to act on, whether or not a site has been parked for them. */
+static void print_stand_ins(const json_t *summary, buf *out)
+{
+    for (failure f = 0; f < FAILURE_COUNT; f++) {
+        long long count = json_get_int(json_object_get(summary, "errors"), failure_name(f));
+        if (count && failure_is_stand_in(f) &&
+            (json_get_int(summary, "failed") || json_get_int(summary, "parked_urls")))
+            terminal_line(out, "For %s, %s.", format_amount(count, "request").text, failure_help(f));
+    }
+}
+
 void print_ending(const invocation *call, const run_result *result, const json_t *summary, buf *out)
 {
     static const char *const reasons[] = {[ENDED_FINISHED] = "Finished",
@@ -82,6 +94,7 @@ void print_ending(const invocation *call, const run_result *result, const json_t
         amount_in(summary, "pages", "page").text, amount_in(summary, "duplicates", "duplicate").text,
         amount_in(summary, "failed", "URL").text, format_count(json_get_int(summary, "queued")).text);
     print_leftovers(summary, out);
+    print_stand_ins(summary, out);
     print_seeds(json_object_get(summary, "seeds"), out);
     if (json_object_get(summary, "script_only"))
         terminal_line(

@@ -60,7 +60,7 @@ static void wind_down(run *r, ending why)
         return;
     r->is_ending = true;
     r->ending = why;
-    scheduler_stop(r->scheduler);
+    engine_wind_down(r->engine);
     frontier_set_draining(r->frontier, true);
     if (r->cluster.node)
         node_leave(r->cluster.node);
@@ -272,6 +272,7 @@ static bool fetch_and_write(run *r, error *err)
     if (!listener)
         say("%s. The crawl goes on, but takes no orders while it runs", err->text);
     frontier_start(f, r->scheduler, size.places);
+    frontier_listen_for_issuers(f, engine_take_issuer, r->engine);
     progress_start(&r->progress, f, size.threads);
     signals_listen(on_signal, r);
 

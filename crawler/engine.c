@@ -200,3 +200,15 @@ void engine_wake_workers(engine *e)
     BUF_EACH (e->workers, worker *, w)
         worker_wake(*w);
 }
+
+void engine_wind_down(engine *e)
+{
+    scheduler_stop(e->scheduler);
+    BUF_EACH (e->workers, worker *, w)
+        worker_wind_down(*w);
+}
+
+void engine_take_issuer(void *context, span file)
+{
+    trust_add_issuer(((engine *)context)->trust, file);
+}

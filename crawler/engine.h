@@ -27,3 +27,7 @@ bool engine_renew(engine *e, const settings *s, error *err);
 scheduler *engine_scheduler(const engine *e);
 engine_size engine_get_size(const engine *e);
 void engine_wake_workers(engine *e);
+/* No more requests start, and endless ones are taken back. */
+void engine_wind_down(engine *e);
+/* An issuer_listener, whose context is the engine. */
+void engine_take_issuer(void *context, span file);

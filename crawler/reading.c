@@ -2,6 +2,8 @@
 
 #include "base/coding.h"
 #include "base/headers.h"
+#include "crawler/bodies.h"
+#include "crawler/stand_ins.h"
 #include "dedup/recent.h"
 #include "fetch/retry_after.h"
 #include "parser/content_types.h"
@@ -49,7 +51,11 @@ reader *reader_new(const settings *s, size_t cache_bytes)
     *r = (reader){.settings = s,
                   .coder = coder_new(),
                   .recent = recent_new(cache_bytes),
-                  .sink = {.found = on_link, .context = r, .wants_assets = s->assets, .is_a_set = true}};
+                  .sink = {.found = on_link,
+                           .context = r,
+                           .wants_assets = s->assets,
+                           .reads_labels = s->has_login,
+                           .is_a_set = true}};
     return r;
 }
 
@@ -80,21 +86,29 @@ static bool keeps_type(const job *j, const settings *s, int status, span media_t
            !status_is_success(status) || settings_keep_type(s, media_type);
 }
 
-bool job_wants_body(const job *j, const settings *s, int status, span headers)
+bool job_wants_body(const job *j, const settings *s, int status, span headers, span *signature)
 {
     span declared = declared_media_type(headers);
     /* A seed may be a gzipped sitemap, which only its body can show. */
-    return !declared.len || keeps_type(j, s, status, declared) ||
-           ((j->discovery.flags & FOUND_AS_SEED) && span_ends(j->url.path, ".gz"));
+    if (!declared.len || keeps_type(j, s, status, declared) ||
+        ((j->discovery.flags & FOUND_AS_SEED) && span_ends(j->url.path, ".gz")))
+        return true;
+    /* Downloads come under any name. A compressed one shows what it is only at its end. */
+    bool is_coded = coding_applies(headers_get(headers, "content-encoding"));
+    *signature = is_coded ? SPAN("") : SPAN(PDF_SIGNATURE);
+    return settings_keep_type(s, SPAN("application/pdf")) &&
+           !media_type_is_among(declared, "image audio video font") &&
+           (!is_coded || span_ends(declared, "octet-stream") || span_ends(declared, "download") ||
+            span_ends(declared, "pdf"));
 }
 
-void read_outcome(job *j, const fetch_reply *reply)
+static void read_outcome(job *j, const fetch_reply *reply)
 {
     fetch_record *r = &j->record;
     r->fetched_at = clock_wall();
     r->took = reply->took;
     j->turn.status = r->status = reply->status;
-    j->turn.failure = r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
+    r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
     r->marks = reply->is_unverified ? MARK_UNVERIFIED : 0;
     j->turn.sent = reply->sent;
     j->turn.address = reply->address;
@@ -106,27 +120,26 @@ void read_outcome(job *j, const fetch_reply *reply)
         j->turn.retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
 }
 
-static bool decode(reader *r, job *j, span raw, size_t limit, span *body)
+/* False if there is no whole body. */
+static bool decode(reader *r, job *j, const fetch_reply *reply, size_t limit, span *body)
 {
-    *body = raw;
-    if (!coding_applies(buf_span(&r->codings)))
-        return true;
-    decode_result result = coder_decode(r->coder, buf_span(&r->codings), raw, limit, &r->decoded);
-    if (result != DECODED && !j->record.failure)
-        j->record.failure = result == DECODE_TOO_LARGE ? FAILURE_TOO_LARGE : FAILURE_CODING;
-    *body = buf_span(&r->decoded);
-    return result == DECODED;
+    failure f = body_decode(r->coder, reply, limit, &r->codings, &r->decoded, body);
+    j->record.failure = status_is_transient(reply->status) ? FAILURE_STATUS : f;
+    j->record.detail = f == reply->failure ? j->record.detail : SPAN("");
+    return !f;
 }
 
-static void read_robots(reader *r, job *j, const fetch_reply *reply)
+static void read_robots(reader *r, job *j, fetch_reply *reply)
 {
-    span file;
+    document doc = {j->url, buf_span(&reply->headers)};
     /* Only the start of a robots.txt is read, so one that is too large is no failure. */
-    if (j->record.failure == FAILURE_TOO_LARGE && reply->body.len >= ROBOTS_MOST_BYTES)
-        j->record.failure = FAILURE_NONE;
-    if (!j->record.failure && status_is_success(reply->status) &&
-        decode(r, j, buf_span(&reply->body), MOST_ROBOTS_DECODED, &file))
-        buf_add(&j->body, span_first(file, ROBOTS_MOST_BYTES));
+    if (reply->failure == FAILURE_TOO_LARGE && reply->body.len >= ROBOTS_MOST_BYTES)
+        reply->failure = FAILURE_NONE;
+    if (!decode(r, j, reply, MOST_ROBOTS_DECODED, &doc.body))
+        return;
+    doc.media_type = document_media_type(doc.headers, doc.body);
+    if (!refuse_stand_in(j, reply, &doc, NULL) && status_is_success(reply->status))
+        buf_add(&j->body, span_first(doc.body, ROBOTS_MOST_BYTES));
 }
 
 /* A body that the server compressed is kept as it came, which costs nothing. */
@@ -146,14 +159,23 @@ static void pack(reader *r, job *j, fetch_reply *reply, span body)
     }
 }
 
+static void find_links(reader *r, job *j, const document *doc)
+{
+    r->job = j;
+    r->page_is_dated = shape_year(&j->url);
+    r->page_is_copy = recent_check(r->recent, sha256_span(&j->record.sha256), UINT16_MAX, 0);
+    j->is_html = document_is_html(doc);
+    links_find(doc, &r->sink);
+    j->record.detail = span_of(r->sink.problem);
+}
+
 static void read_page(reader *r, job *j, fetch_reply *reply)
 {
     fetch_record *record = &j->record;
     document doc = {j->url, buf_span(&reply->headers), .is_sitemap = j->discovery.flags & FOUND_AS_SITEMAP,
                     .robots_token = r->settings->token};
     record->media_type = declared_media_type(doc.headers);
-    if (reply->failure || reply->unwanted ||
-        !decode(r, j, buf_span(&reply->body), job_most_bytes(j, r->settings), &doc.body))
+    if (reply->unwanted || !decode(r, j, reply, job_most_bytes(j, r->settings), &doc.body))
         return;
     record->media_type = doc.media_type = document_media_type(doc.headers, doc.body);
     doc.is_sitemap |= (j->discovery.flags & FOUND_AS_SEED) && is_gzip(doc.body);
@@ -161,24 +183,22 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
         j->unwanted_type = true;
         return;
     }
-    record->has_body = true;
     record->sha256 = sha256_of(doc.body);
     record->size = doc.body.len;
-    if (status_is_success(reply->status)) {
-        r->job = j;
-        r->page_is_dated = shape_year(&j->url);
-        r->page_is_copy = recent_check(r->recent, sha256_span(&record->sha256), UINT16_MAX, 0);
-        j->is_html = document_is_html(&doc);
-        links_find(&doc, &r->sink);
-        record->detail = span_of(r->sink.problem);
+    if (status_is_success(reply->status))
+        find_links(r, j, &doc);
+    if (refuse_stand_in(j, reply, &doc, status_is_success(reply->status) ? &r->sink : NULL)) {
+        if (j->links.len) /* They are dropped with it, and must get through when a real page has them. */
+            recent_clear(r->recent);
+        return;
     }
+    record->has_body = true;
     pack(r, j, reply, doc.body);
 }
 
 static void read_redirect(reader *r, job *j, span headers)
 {
     span target = headers_get(headers, "location");
-    r->location.len = 0;
     if (!target.len)
         j->record.detail = SPAN("it redirects, but does not say where");
     else if (url_parse(target, &j->url, NULL, &r->location) != URL_OK)
@@ -209,6 +229,7 @@ static void keep_texts(job *j)
 
 void read_reply(reader *r, job *j, fetch_reply *reply)
 {
+    read_outcome(j, reply);
     fetch_record *record = &j->record;
     address_text address = address_format(&reply->address);
     record->detail = span_of(reply->detail);
@@ -222,8 +243,13 @@ void read_reply(reader *r, job *j, fetch_reply *reply)
         read_robots(r, j, reply);
     else
         read_page(r, j, reply);
-    if (status_is_redirect(reply->status))
+    r->location.len = 0;
+    if (status_is_redirect(reply->status) && !failure_is_stand_in(record->failure) &&
+        record->failure != FAILURE_COOKIES)
         read_redirect(r, j, record->response);
+    if (reply->issuer.len && url_parse(reply->issuer, NULL, NULL, &r->location) == URL_OK)
+        record->location = buf_span(&r->location);
+    j->turn.failure = record->failure;
     keep_texts(j);
     buf_reset(&r->decoded);
     buf_reset(&r->packed);

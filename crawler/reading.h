@@ -11,10 +11,8 @@ reader *reader_new(const settings *s, size_t cache_bytes);
 void reader_free(reader *r); /* Accepts NULL. */
 
 size_t job_most_bytes(const job *j, const settings *s);
-/* Whether the body behind these headers is one to keep. */
-bool job_wants_body(const job *j, const settings *s, int status, span headers);
+/* Whether the body behind these headers is one to keep, if it begins with *signature. */
+bool job_wants_body(const job *j, const settings *s, int status, span headers, span *signature);
 
-/* The quick part: all that the scheduler needs to know. */
-void read_outcome(job *j, const fetch_reply *reply);
-/* The rest. It may take the reply's buffers. */
+/* Fills in the job and its turn. It may take the reply's buffers. */
 void read_reply(reader *r, job *j, fetch_reply *reply);

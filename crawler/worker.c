@@ -3,15 +3,19 @@
 #include "crawler/loop.h"
 #include "crawler/reading.h"
 
+#include <stdatomic.h>
+
 /* Requests that may start before the loop next looks at its sockets. When the core is the limit, those
  * under way then go first, and few handshakes, with their large buffers, are open at once. */
 #define STARTS_A_ROUND 16
+#define GRACE_MS 1000
 
 struct worker {
     worker_config config;
     loop loop;
     uv_async_t doorbell;
-    uv_timer_t timer, lease_timer;
+    uv_timer_t timer, lease_timer, grace_timer;
+    atomic_bool is_ending;
     usec timer_at;
     unsigned starts;
     fetcher *fetcher;
@@ -36,11 +40,13 @@ static void start_job(worker *w, job *j)
         .addresses = j->turn.addresses,
         .allow_private = j->allow_private,
         .may_log_in = j->may_log_in,
-        .conditions = buf_span(&j->conditions),
+        .follows_cookie = j->discovery.flags & (FOUND_COOKIE_SET | FOUND_TRIED_TWICE),
+        .has_come_back = j->discovery.flags & FOUND_TRIED_TWICE,
+        .headers = buf_span(&j->headers),
         .keep_connection = j->turn.keep_connection,
         .patient = j->discovery.flags & FOUND_AS_ASSET,
         .most_bytes = job_most_bytes(j, w->config.fetch.settings),
-        .takes_part = j->kind == JOB_ROBOTS,
+        .is_robots = j->kind == JOB_ROBOTS,
         .tag = j,
     };
     fetcher_start(w->fetcher, &request);
@@ -79,9 +85,14 @@ static void on_lease_over(uv_timer_t *timer)
     worker *w = timer->data;
     usec left = scheduler_abort_time(w->config.scheduler) - now_of(w);
     if (left <= 0)
-        fetcher_abort_all(w->fetcher);
+        fetcher_abort(w->fetcher, false);
     else if (left < DAY)
         uv_timer_start(timer, on_lease_over, (uint64_t)(left / MILLISECOND + 1), 0);
+}
+
+static void on_grace_over(uv_timer_t *timer)
+{
+    fetcher_abort(((worker *)timer->data)->fetcher, true);
 }
 
 static void on_doorbell(uv_async_t *doorbell)
@@ -89,6 +100,8 @@ static void on_doorbell(uv_async_t *doorbell)
     worker *w = doorbell->data;
     if (!uv_is_active((uv_handle_t *)&w->lease_timer))
         on_lease_over(&w->lease_timer);
+    if (w->is_ending && !uv_is_active((uv_handle_t *)&w->grace_timer))
+        uv_timer_start(&w->grace_timer, on_grace_over, GRACE_MS, 0);
     w->starts = 0;
     start_jobs(w);
 }
@@ -99,19 +112,20 @@ static bool on_sending(void *context, void *tag, const ip_address *address)
     return scheduler_sending(w->config.scheduler, &((job *)tag)->turn, address, now_of(w));
 }
 
-static bool on_headers(void *context, void *tag, int status, span headers)
+static bool on_headers(void *context, void *tag, int status, span headers, span *signature)
 {
     const worker *w = context;
-    return job_wants_body(tag, w->config.fetch.settings, status, headers);
+    return job_wants_body(tag, w->config.fetch.settings, status, headers, signature);
 }
 
 static void on_done(void *context, void *tag, fetch_reply *reply)
 {
     worker *w = context;
     job *j = tag;
-    read_outcome(j, reply);
-    scheduler_finish(w->config.scheduler, &j->turn, now_of(w));
+    usec ended = now_of(w);
     read_reply(w->reader, j, reply);
+    scheduler_finish(w->config.scheduler, &j->turn, ended);
+    j->record.failure = j->turn.failure;
     inbox_put(w->config.inbox, j);
     start_jobs(w);
 }
@@ -124,7 +138,8 @@ worker *worker_start(const worker_config *config, error *err)
         uv_async_init(&w->loop.uv, &w->doorbell, on_doorbell);
         uv_timer_init(&w->loop.uv, &w->timer);
         uv_timer_init(&w->loop.uv, &w->lease_timer);
-        w->doorbell.data = w->timer.data = w->lease_timer.data = w;
+        uv_timer_init(&w->loop.uv, &w->grace_timer);
+        w->grace_timer.data = w->doorbell.data = w->timer.data = w->lease_timer.data = w;
         w->fetcher =
             fetcher_new(&w->loop.uv, &config->fetch, &(fetch_listener){on_sending, on_headers, on_done, w});
         w->reader = reader_new(config->fetch.settings, config->cache_bytes);
@@ -155,6 +170,7 @@ void worker_free(worker *w)
         uv_close((uv_handle_t *)&w->doorbell, NULL);
         uv_close((uv_handle_t *)&w->timer, NULL);
         uv_close((uv_handle_t *)&w->lease_timer, NULL);
+        uv_close((uv_handle_t *)&w->grace_timer, NULL);
     }
     loop_close(&w->loop);
     reader_free(w->reader);
@@ -164,4 +180,10 @@ void worker_free(worker *w)
 void worker_wake(worker *w)
 {
     uv_async_send(&w->doorbell);
+}
+
+void worker_wind_down(worker *w)
+{
+    w->is_ending = true;
+    worker_wake(w);
 }

@@ -23,3 +23,5 @@ void worker_stop(worker *w);
 void worker_free(worker *w);
 
 void worker_wake(worker *w); /* From any thread. */
+/* Requests that have no time limit, and so may never end, are taken back in a moment. */
+void worker_wind_down(worker *w);

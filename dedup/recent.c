@@ -62,3 +62,8 @@ bool recent_check(recent *r, span url_text, unsigned flags, uint64_t depth)
     r->added += !known;
     return known;
 }
+
+void recent_clear(recent *r)
+{
+    r->seed = random_number();
+}

@@ -11,3 +11,4 @@ void recent_free(recent *r); /* Accepts NULL. */
 
 /* True if the URL has been passed on with the same flags and from as near a seed. Otherwise notes it. */
 bool recent_check(recent *r, span url_text, unsigned flags, uint64_t depth);
+void recent_clear(recent *r);

@@ -15,6 +15,7 @@ struct access_rules {
     char *proxies[2]; /* For http and for https. */
     const char *no_proxy;
     bool allow_private;
+    signer *signer;
     json_t *cookies; /* By domain, a list of lines. */
 };
 
@@ -88,7 +89,8 @@ access_rules *access_new(const settings *s, error *err)
                         .allow_private = s->allow_private,
                         .cookies = json_object()};
     if (read_proxy(a, false, s->proxy, err) && read_proxy(a, true, s->proxy, err) &&
-        (!s->cookies || read_cookies(a, s->cookies, err)))
+        (!s->cookies || read_cookies(a, s->cookies, err)) &&
+        (!s->sign_key || (a->signer = signer_new(s->sign_key, s->signature_agent, err))))
         return a;
     access_free(a);
     return NULL;
@@ -101,6 +103,7 @@ void access_free(access_rules *a)
     free(a->proxies[0]);
     free(a->proxies[1]);
     json_decref(a->cookies);
+    signer_free(a->signer);
     free(a);
 }
 
@@ -144,26 +147,7 @@ bool access_give_cookies(const access_rules *a, span host, CURL *easy)
     return has_any;
 }
 
-struct curl_slist *add_header_lines(struct curl_slist *list, span lines)
+const signer *access_signer(const access_rules *a)
 {
-    while (lines.len) {
-        char *line = span_copy(span_line(&lines));
-        list = mem_checked(curl_slist_append(list, line));
-        free(line);
-    }
-    return list;
-}
-
-struct curl_slist *access_log_in(const login *l, CURL *easy, struct curl_slist *headers)
-{
-    const char *header;
-    curl_easy_setopt(easy, CURLOPT_USERPWD, l->user);
-    EACH_TEXT (l->headers, header)
-        headers = add_header_lines(headers, span_of(header));
-    buf bearer = {0};
-    if (l->bearer)
-        buf_printf(&bearer, "Authorization: Bearer %s", l->bearer);
-    headers = add_header_lines(headers, buf_span(&bearer));
-    buf_free(&bearer);
-    return headers;
+    return a->signer;
 }

@@ -1,6 +1,8 @@
-/* fetch/access.h: ways in: proxies, a browser's cookies, and logins. Any thread may use the rules. */
+/* fetch/access.h: ways in: proxies, a browser's cookies, and the key that signs. Any thread may use the
+ * rules. */
 #pragma once
 
+#include "fetch/signer.h"
 #include "settings/settings.h"
 
 #include <curl/curl.h>
@@ -18,7 +20,4 @@ bool access_leaves_name_to_proxy(const access_rules *a, span name, ip_address *s
 
 /* Puts the user's cookies for a host and its twin in the handle. Gives whether there were any. */
 bool access_give_cookies(const access_rules *a, span host, CURL *easy);
-/* Sets the login, or with an empty one takes it away. Gives the list with its headers added. */
-struct curl_slist *access_log_in(const login *l, CURL *easy, struct curl_slist *headers);
-
-struct curl_slist *add_header_lines(struct curl_slist *list, span lines);
+const signer *access_signer(const access_rules *a); /* NULL without --sign-key. */

@@ -118,7 +118,6 @@ fetcher *fetcher_new(uv_loop_t *loop, const fetch_config *config, const fetch_li
 {
     fetcher *f = mem_zeroed(sizeof *f);
     *f = (fetcher){.loop = loop, .commons = {*config, *listener, watches_new(loop, on_socket_ready)}};
-    session_commons_open(&f->commons);
     return f;
 }
 
@@ -136,11 +135,11 @@ void fetcher_start(fetcher *f, const fetch_request *request)
         mem_exhausted();
 }
 
-void fetcher_abort_all(fetcher *f)
+void fetcher_abort(fetcher *f, bool only_patient)
 {
     for (size_t i = 0; i < BUF_COUNT(f->sessions, void *); i++) {
         session *s = *buf_pointer_at(&f->sessions, i);
-        if (s && s->request.tag) {
+        if (s && s->request.tag && (s->request.patient || !only_patient)) {
             s->reply.failure = FAILURE_WITHDRAWN;
             s->reply.status = 0;
             report(*buf_pointer_at(&f->lanes, i / SESSIONS_IN_LANE), s, CURLE_ABORTED_BY_CALLBACK);
@@ -173,7 +172,7 @@ void fetcher_close(fetcher *f, void (*drop)(void *tag))
         if (*s)
             session_free(*s);
     watches_free(f->commons.sockets);
-    session_commons_close(&f->commons);
+    buf_free(&f->commons.opened);
     buf_free(&f->lanes);
     buf_free(&f->sessions);
     free(f);

@@ -18,5 +18,5 @@ fetcher *fetcher_new(uv_loop_t *loop, const fetch_config *config, const fetch_li
 void fetcher_close(fetcher *f, void (*drop)(void *tag));
 
 void fetcher_start(fetcher *f, const fetch_request *request);
-/* Ends every request in flight, as withdrawn. */
-void fetcher_abort_all(fetcher *f);
+/* Ends requests in flight, as withdrawn: all, or those that have no time limit. */
+void fetcher_abort(fetcher *f, bool only_patient);

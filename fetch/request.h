@@ -12,10 +12,11 @@ typedef struct {
     uint64_t occupant; /* When this changes, the session starts afresh. */
     address_list addresses;
     bool allow_private, may_log_in, keep_connection;
-    span conditions; /* More header lines. */
-    bool patient;    /* It has no time limit while bytes keep coming. */
+    bool is_robots;                     /* Of a larger body, the reply then holds the start. */
+    bool follows_cookie, has_come_back; /* A redirect on its way set a cookie; and has led back to it. */
+    span headers;                       /* More lines. */
+    bool patient;                       /* It has no time limit while bytes keep coming. */
     size_t most_bytes;
-    bool takes_part; /* Of a larger body, the reply holds the start. */
     void *tag;
 } fetch_request;
 
@@ -24,7 +25,10 @@ typedef struct {
     const char *detail;
     bool unwanted; /* It was dropped at its headers. */
     bool sent;
-    bool is_unverified; /* Under --accept-bad-certs. */
+    bool is_unverified;             /* Under --accept-bad-certs. */
+    bool has_login, has_lost_login; /* It went with the user's credentials; the server has taken a cookie of
+                                       theirs away. */
+    span issuer;                    /* Where the certificate that its chain lacks can be fetched. */
     int status;
     const char *protocol;
     ip_address address;
@@ -37,8 +41,8 @@ typedef struct {
 typedef struct {
     /* Called as the request is about to leave. False withdraws it. */
     bool (*sending)(void *context, void *tag, const ip_address *address);
-    /* Called when the headers are in. False drops the body. */
-    bool (*wants)(void *context, void *tag, int status, span headers);
+    /* Called when the headers are in. False drops the body, and so does a start that is not *signature. */
+    bool (*wants)(void *context, void *tag, int status, span headers, span *signature);
     /* It may start another request. */
     void (*done)(void *context, void *tag, fetch_reply *reply);
     void *context;

@@ -1,5 +1,6 @@
 #include "fetch/session.h"
 
+#include "base/coding.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "url/host.h"
@@ -9,7 +10,6 @@
 
 #define CONNECT_TIMEOUT (10 * SECOND)
 #define MOST_HEADER_BYTES (256 * KIB)
-#define MOST_COOKIE_BYTES (16 * KIB)
 #define UNSPILLED_BYTES (32 * KIB) /* A body this small is never worth a file. */
 #define PATIENT_BYTES_A_SECOND 1024L
 #define READ_BYTES (64L * 1024)
@@ -107,8 +107,8 @@ static bool end_headers(session *s)
     s->reply.status = (int)status;
     s->reply.latency = clock_steady() - s->sent_at;
     const fetch_listener *listener = &s->commons->listener;
-    s->reply.unwanted =
-        !listener->wants(listener->context, s->request.tag, s->reply.status, buf_span(&s->reply.headers));
+    s->reply.unwanted = !listener->wants(listener->context, s->request.tag, s->reply.status,
+                                         buf_span(&s->reply.headers), &s->signature);
     return !s->reply.unwanted;
 }
 
@@ -126,11 +126,9 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     if (!span_trim(line).len)
         return end_headers(s) ? line.len : 0;
     buf *headers = &s->reply.headers;
-    if (span_begins(line, "set-cookie")) {
-        s->cookie_bytes += line.len;
-        /* The server may hand the user's session back, renewed. That a cookie was set still matters. */
-        line = s->has_secrets ? SPAN("Set-Cookie: (not kept)\r\n") : line;
-    }
+    /* The server may hand the user's session back, renewed. That a cookie was set still matters. */
+    if (s->reply.has_login && span_begins(line, "set-cookie"))
+        line = SPAN("Set-Cookie: (not kept)\r\n");
     buf_room(headers, MAX(line.len, headers->cap ? 0 : 512));
     if (is_space(line.ptr[0])) /* It goes on from the line before. */
         headers->len = span_trim(buf_span(headers)).len;
@@ -152,45 +150,50 @@ static bool keep_body(session *s, span bytes)
     return s->spill >= 0 && file_write(s->spill, bytes);
 }
 
+static bool fits_signature(session *s, span piece)
+{
+    span due = span_first(s->signature, piece.len);
+    s->signature = span_after(s->signature, piece.len);
+    s->reply.unwanted = !span_starts(piece, due);
+    return !s->reply.unwanted;
+}
+
+/* gzip ends with the length of what it holds. A server that has declared that length has nothing more to
+ * send. */
+static bool ends_before_its_length(const session *s, span piece, curl_off_t declared)
+{
+    uint64_t last = 0;
+    for (size_t i = 1; piece.len >= 4 && i <= 4; i++)
+        last = last << 8 | (unsigned char)piece.ptr[piece.len - i];
+    return declared > (curl_off_t)s->body_bytes && last == (uint64_t)declared &&
+           is_gzip(buf_span(&s->reply.body));
+}
+
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
     session *s = context;
     span piece = {bytes, size * count};
     curl_off_t declared = 0;
-    if (!s->body_bytes)
-        curl_easy_getinfo(s->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared);
-    if (declared > 0)
+    if (!fits_signature(s, piece))
+        return 0;
+    curl_easy_getinfo(s->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared);
+    if (declared > 0 && !s->body_bytes)
         buf_room(&s->reply.body, MIN((size_t)declared, 512 * KIB));
     s->body_bytes += piece.len;
     if (s->body_bytes > s->request.most_bytes ||
-        (declared > (curl_off_t)s->request.most_bytes && !s->request.takes_part))
+        (declared > (curl_off_t)s->request.most_bytes && !s->request.is_robots))
         fail_with(s, FAILURE_TOO_LARGE);
     else if (!keep_body(s, piece))
         fail_with(s, FAILURE_RESOURCES);
-    else
+    else if (!ends_before_its_length(s, piece, declared))
         return piece.len;
     return 0;
-}
-
-void session_commons_open(session_commons *commons)
-{
-    buf_printf(&commons->header_text,
-               "User-Agent: %s\r\nAccept: */*\r\nAccept-Encoding: gzip, br, zstd, deflate\r\n",
-               commons->config.settings->agent);
-    commons->header_list = add_header_lines(NULL, buf_span(&commons->header_text));
-}
-
-void session_commons_close(session_commons *commons)
-{
-    curl_slist_free_all(commons->header_list);
-    buf_free(&commons->header_text);
-    buf_free(&commons->opened);
 }
 
 session *session_new(session_commons *commons)
 {
     session *s = mem_zeroed(sizeof *s);
-    *s = (session){.commons = commons, .spill = -1};
+    *s = (session){.commons = commons, .verifier.trust = commons->config.trust, .spill = -1};
     return s;
 }
 
@@ -199,11 +202,13 @@ static void drop_handle(session *s)
     curl_easy_cleanup(s->easy);
     curl_share_cleanup(s->caches);
     curl_slist_free_all(s->pin);
-    curl_slist_free_all(s->own_headers);
-    s->pin = s->own_headers = NULL;
+    curl_slist_free_all(s->tunnel);
+    request_headers_free(&s->headers);
+    jar_close(&s->jar);
+    s->pin = s->tunnel = NULL;
     s->proxy = NULL;
-    s->pin_hash = s->cookie_bytes = 0;
-    s->needs_http1 = s->accepts_bad_certificate = false;
+    s->pin_hash = 0;
+    s->needs_http1 = s->accepts_bad_certificate = s->proxy_refuses_tunnel = false;
 }
 
 void session_free(session *s)
@@ -211,6 +216,7 @@ void session_free(session *s)
     drop_handle(s);
     if (s->spill >= 0)
         close(s->spill);
+    buf_free(&s->verifier.wanted);
     buf_free(&s->reply.headers);
     buf_free(&s->reply.body);
     free(s);
@@ -250,17 +256,15 @@ static void renew_handle(session *s, span host)
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, s->commons->header_list);
-    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, READ_BYTES);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SEND_BYTES);
     /* A kept connection ignores a new pin, so its age bounds how long an old address stays in use. */
     curl_easy_setopt(easy, CURLOPT_MAXLIFETIME_CONN, 600L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS,
                      (long)(MIN(CONNECT_TIMEOUT, s->commons->config.settings->timeout) / MILLISECOND));
-    trust_apply(s->commons->config.trust, easy);
+    trust_apply(&s->verifier, easy);
     set_callbacks(s);
-    s->has_secrets = access_give_cookies(s->commons->config.access, host, easy);
+    jar_open(&s->jar, s->commons->config.access, host, easy);
 }
 
 static void pin_addresses(session *s, const url *u, const address_list *addresses)
@@ -281,44 +285,42 @@ static void pin_addresses(session *s, const url *u, const address_list *addresse
     buf_free(&text);
 }
 
-/* Most requests have only the headers that all share, and then nothing is set or allocated. */
-static void set_headers(session *s, const fetch_request *request)
+/* An HTTP proxy would look the name up again, and might get another answer than the guard has seen. So it is
+ * asked for a tunnel to the address. Its other way, for plain http, can only carry a name. */
+static void set_proxy(session *s, const fetch_request *request)
 {
-    const settings *all = s->commons->config.settings;
-    login secrets = request->may_log_in && all->hosts
-                        ? settings_for_host(all, host_site(request->url.host)).login
-                        : (login){0};
-    bool has_own = login_is_set(&secrets) || request->conditions.len;
-    if (!has_own && !s->own_headers)
-        return;
-    curl_slist_free_all(s->own_headers);
-    s->own_headers = has_own ? add_header_lines(add_header_lines(NULL, buf_span(&s->commons->header_text)),
-                                                request->conditions)
-                             : NULL;
-    s->own_headers = access_log_in(&secrets, s->easy, s->own_headers);
-    s->has_secrets |= login_is_set(&secrets);
-    curl_easy_setopt(s->easy, CURLOPT_HTTPHEADER, has_own ? s->own_headers : s->commons->header_list);
-}
-
-static void set_proxy(session *s, const url *u)
-{
+    const url *u = &request->url;
     const char *proxy = access_proxy_for(s->commons->config.access, u->https, u->host);
-    if (proxy != s->proxy)
-        curl_easy_setopt(s->easy, CURLOPT_PROXY, proxy ? proxy : "");
+    if (!proxy && !s->proxy)
+        return;
     s->proxy = proxy;
+    curl_slist_free_all(s->tunnel);
+    s->tunnel = NULL;
+    if (span_begins(span_of(proxy), "http") && !request->allow_private && !host_is_address(u->host) &&
+        (u->https || !s->proxy_refuses_tunnel)) {
+        const ip_address *to = &request->addresses.items[0];
+        char route[sizeof(address_text) + 8];
+        snprintf(route, sizeof route, address_is_v4(to) ? "::%s:" : "::[%s]:", address_format(to).text);
+        s->tunnel = mem_checked(curl_slist_append(NULL, route));
+    }
+    curl_easy_setopt(s->easy, CURLOPT_PROXY, proxy ? proxy : "");
+    curl_easy_setopt(s->easy, CURLOPT_CONNECT_TO, s->tunnel);
 }
 
 void session_prepare(session *s, const fetch_request *request)
 {
     if (!s->easy || s->occupant != request->occupant)
         renew_handle(s, request->url.host);
-    set_headers(s, request);
-    set_proxy(s, &request->url);
+    request_headers_set(&s->headers, s->easy, &s->commons->config, request);
+    jar_prepare(&s->jar, s->easy, request);
+    set_proxy(s, request);
     s->occupant = request->occupant;
     s->request = *request;
-    s->reply =
-        (fetch_reply){.detail = "", .protocol = "", .request_headers = buf_span(&s->commons->header_text)};
-    s->header_bytes = s->body_bytes = 0;
+    s->reply = (fetch_reply){.detail = "",
+                             .protocol = "",
+                             .request_headers = buf_span(&s->headers.shown),
+                             .has_login = s->headers.has_login || s->jar.has_login};
+    s->header_bytes = s->body_bytes = s->verifier.wanted.len = s->signature.len = 0;
     s->headers_done = s->connected_anew = s->refused_private = s->tried_again = false;
     s->message[0] = '\0';
     s->started = clock_steady();
@@ -349,6 +351,12 @@ static failure proxy_refusal(session *s)
     long status = 0, socks = 0;
     curl_easy_getinfo(s->easy, CURLINFO_HTTP_CONNECTCODE, &status);
     curl_easy_getinfo(s->easy, CURLINFO_PROXY_ERROR, &socks);
+    /* Many allow tunnels only to the port of https. */
+    if (s->tunnel && !s->request.url.https &&
+        (status == 400 || status == 403 || status == 405 || status == 501)) {
+        s->proxy_refuses_tunnel = true;
+        return FAILURE_WITHDRAWN;
+    }
     return status == 407 || socks == CURLPX_USER_REJECTED || socks == CURLPX_NO_AUTH ? FAILURE_PROXY
                                                                                      : FAILURE_REFUSED;
 }
@@ -361,6 +369,8 @@ static failure failure_before_sending(session *s, CURLcode result)
     curl_easy_getinfo(s->easy, CURLINFO_CONNECT_TIME_T, &connected);
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         return forgive_certificate(s) ? FAILURE_WITHDRAWN : FAILURE_CERTIFICATE;
+    if (result == CURLE_SSL_CONNECT_ERROR && strstr(s->message, "unsafe legacy renegotiation"))
+        return FAILURE_RENEGOTIATION;
     if (s->refused_private && !s->connected_anew)
         return FAILURE_PRIVATE;
     if (s->proxy && result != CURLE_SSL_CONNECT_ERROR)
@@ -392,23 +402,6 @@ static failure failure_of(session *s, CURLcode result)
     return result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_BROKEN;
 }
 
-static void bound_cookies(session *s)
-{
-    if (s->cookie_bytes < 2 * MOST_COOKIE_BYTES)
-        return;
-    struct curl_slist *jar = NULL;
-    curl_easy_getinfo(s->easy, CURLINFO_COOKIELIST, &jar);
-    s->cookie_bytes = 0;
-    for (const struct curl_slist *cookie = jar; cookie; cookie = cookie->next)
-        s->cookie_bytes += strlen(cookie->data);
-    curl_slist_free_all(jar);
-    if (s->cookie_bytes > MOST_COOKIE_BYTES) {
-        curl_easy_setopt(s->easy, CURLOPT_COOKIELIST, "ALL");
-        access_give_cookies(s->commons->config.access, s->request.url.host, s->easy);
-        s->cookie_bytes = 0;
-    }
-}
-
 static void collect_spill(session *s)
 {
     if (s->spill < 0)
@@ -438,5 +431,8 @@ void session_conclude(session *s, CURLcode result)
     reply->took = clock_steady() - s->started;
     s->commons->body_bytes -= reply->body.len;
     collect_spill(s);
-    bound_cookies(s);
+    reply->issuer = reply->failure == FAILURE_CERTIFICATE ? buf_span(&s->verifier.wanted) : SPAN("");
+    if (jar_conclude(&s->jar, s->easy, &s->request, reply) && !reply->failure)
+        reply->failure = FAILURE_COOKIES;
+    reply->has_lost_login = s->jar.has_lost_login;
 }

@@ -1,7 +1,8 @@
 /* fetch/session.h: one libcurl handle, and the transfer that it is running. Only fetcher.c uses it. */
 #pragma once
 
-#include "fetch/request.h"
+#include "fetch/jar.h"
+#include "fetch/request_headers.h"
 #include "fetch/watches.h"
 
 /* What the sessions of one fetcher share. */
@@ -10,8 +11,6 @@ typedef struct {
     fetch_listener listener;
     watches *sockets;
     buf opened; /* By descriptor: not NULL for a socket that we opened, and so are told of when it closes. */
-    buf header_text;
-    struct curl_slist *header_list;
     size_t body_bytes;
 } session_commons;
 
@@ -21,23 +20,24 @@ typedef struct {
     CURLSH *caches;
     struct curl_slist *pin;
     uint64_t occupant, pin_hash;
-    size_t cookie_bytes;
+    cookie_jar jar;
+    request_headers headers;
+    verifier verifier;
     bool needs_http1, accepts_bad_certificate;
-    bool has_secrets; /* Cookies of the user's, or a login. */
-    struct curl_slist *own_headers;
     const char *proxy;
+    struct curl_slist
+        *tunnel; /* The address that an HTTP proxy is asked for in place of the name, or NULL. */
+    bool proxy_refuses_tunnel;
 
     fetch_request request;
     fetch_reply reply;
     usec started, sent_at;
     size_t header_bytes, body_bytes;
-    int spill; /* The file that the body goes on in, or -1. */
+    span signature; /* What the body has yet to begin with. */
+    int spill;      /* The file that the body goes on in, or -1. */
     bool headers_done, connected_anew, refused_private, tried_again;
     char message[CURL_ERROR_SIZE];
 } session;
-
-void session_commons_open(session_commons *commons);
-void session_commons_close(session_commons *commons);
 
 session *session_new(session_commons *commons);
 void session_free(session *s);

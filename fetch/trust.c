@@ -1,6 +1,7 @@
 #include "fetch/trust.h"
 
 #include "base/log.h"
+#include "fetch/issuers.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -8,6 +9,7 @@
 
 struct trust {
     X509_STORE *store;
+    issuers *issuers;
     pthread_mutex_t lock;
     bool has_bundle;
 };
@@ -16,6 +18,7 @@ trust *trust_new(const char *extra_file, error *err)
 {
     trust *t = mem_zeroed(sizeof *t);
     t->store = mem_checked(X509_STORE_new());
+    t->issuers = issuers_new();
     pthread_mutex_init(&t->lock, NULL);
     X509_STORE_set_flags(t->store, X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
     if (!extra_file || X509_STORE_load_file(t->store, extra_file))
@@ -30,6 +33,7 @@ void trust_free(trust *t)
     if (!t)
         return;
     X509_STORE_free(t->store);
+    issuers_free(t->issuers);
     pthread_mutex_destroy(&t->lock);
     free(t);
 }
@@ -45,10 +49,23 @@ static void load_bundle(trust *t, CURL *easy)
     ERR_clear_error();
 }
 
+void trust_add_issuer(trust *t, span file)
+{
+    issuers_add(t->issuers, file);
+}
+
+static int on_chain(X509_STORE_CTX *chain, void *context)
+{
+    verifier *v = context;
+    return issuers_verify(v->trust->issuers, chain, &v->wanted);
+}
+
 /* The bundle takes long to parse, so a crawl without TLS never reads it. */
 static CURLcode on_new_connection(CURL *easy, void *ssl_context, void *context)
 {
-    trust *t = context;
+    trust *t = ((verifier *)context)->trust;
+    SSL_CTX_set_cert_verify_callback(ssl_context, on_chain, context);
+    SSL_CTX_set_mode((SSL_CTX *)ssl_context, SSL_MODE_RELEASE_BUFFERS); /* Most connections are resting. */
     pthread_mutex_lock(&t->lock);
     if (!t->has_bundle)
         load_bundle(t, easy);
@@ -57,11 +74,11 @@ static CURLcode on_new_connection(CURL *easy, void *ssl_context, void *context)
     return SSL_CTX_set1_verify_cert_store((SSL_CTX *)ssl_context, t->store) ? CURLE_OK : CURLE_OUT_OF_MEMORY;
 }
 
-void trust_apply(trust *t, CURL *easy)
+void trust_apply(verifier *v, CURL *easy)
 {
     /* Left set, these would have libcurl parse the bundle again for each connection. */
     curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, on_new_connection);
-    curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, t);
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, v);
 }

@@ -1,6 +1,7 @@
 /* fetch/trust.h: the certificates that we trust, read once and shared by every connection. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 
 #include <curl/curl.h>
@@ -11,5 +12,13 @@ typedef struct trust trust;
 trust *trust_new(const char *extra_file, error *err);
 void trust_free(trust *t); /* Accepts NULL. */
 
-/* Makes the handle verify its peers against these. Any thread may use them. */
-void trust_apply(trust *t, CURL *easy);
+/* For one that a chain lacked. It is not trusted by that. Any thread may call it. */
+void trust_add_issuer(trust *t, span file);
+
+typedef struct {
+    trust *trust;
+    buf wanted; /* After a failure, the URL of the certificate that the chain lacks, if it names one. */
+} verifier;
+
+/* Makes the handle verify its peers. It borrows the verifier. */
+void trust_apply(verifier *v, CURL *easy);

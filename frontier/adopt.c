@@ -1,6 +1,7 @@
 #include "frontier/adopt.h"
 
 #include "frontier/domains.h"
+#include "frontier/revisits.h"
 #include "frontier/scope.h"
 #include "frontier/tasks.h"
 #include "frontier/traps.h"
@@ -105,7 +106,7 @@ static void adopt_revisit(const settler *s, const frontier_event *e)
     known_url k;
     if (url_find(s->urls, e->known.key, &k) && url_is_concluded(&k.record) && k.record.visit == e->visit &&
         !k.record.revisit_attempts)
-        url_set_revisit(s->urls, &k, REVISIT_NOW);
+        revisit_on_order(s->urls, &k);
 }
 
 static void adopt_improvement(const settler *s, const frontier_event *e)

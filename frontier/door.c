@@ -7,7 +7,7 @@
 
 #define STANDING (FOUND_AS_SEED | FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET)
 /* These hold only while every way to a URL has them. */
-#define DOUBTS (FOUND_NOFOLLOW | FOUND_IN_LOOP)
+#define DOUBTS (FOUND_NOFOLLOW | FOUND_IN_LOOP | FOUND_AS_SIGN_OUT)
 
 static void enter(const door *d, known_url *k, const offer *o, verdict v)
 {

@@ -70,6 +70,7 @@ typedef struct {
             uint32_t hops;
             span url;
             robots_answer answer;
+            bool is_issuer; /* It is a certificate that is wanted. */
         } robots;
         uint64_t mark; /* As given to frontier_restate. */
     };
@@ -77,3 +78,5 @@ typedef struct {
 
 /* It may read the frontier's transaction, but not write to it. */
 typedef void event_listener(void *context, const frontier_event *event);
+/* Is given the file of a certificate that some server's chain lacked. */
+typedef void issuer_listener(void *context, span file);

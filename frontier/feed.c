@@ -75,7 +75,25 @@ static void add_condition(job *j, span headers, const char *validator, const cha
 {
     span value = span_first(headers_get(headers, validator), KIB);
     if (value.len && !span_has(value, '\r') && !span_has(value, '\0'))
-        buf_printf(&j->conditions, "%s: %.*s\r\n", condition, SPAN_ARG(value));
+        buf_printf(&j->headers, "%s: %.*s\r\n", condition, SPAN_ARG(value));
+    j->is_conditional = j->headers.len;
+}
+
+/* As browsers do by default: the whole URL within its origin, only the origin to others, and nothing from
+ * https to http. */
+static void add_referer(txn *t, job *j)
+{
+    discovery step = j->discovery;
+    fetch_record before;
+    for (int i = 0; i < MOST_REDIRECTS && fetch_record_get(t, step.via, &before) && before.location.len; i++)
+        step = before.discovery;
+    url from;
+    if (!url_view(discovery_source(t, &step), &from) || (from.https && !j->url.https))
+        return;
+    span shown = span_equal(from.origin, j->url.origin) && from.text.len <= 4 * KIB
+                     ? from.text
+                     : span_first(from.text, from.origin.len + 1);
+    buf_printf(&j->headers, "Referer: %.*s\r\n", SPAN_ARG(shown));
 }
 
 static job *revisit_job(txn *t, const host *h, const url_record *r)
@@ -93,7 +111,8 @@ static job *revisit_job(txn *t, const host *h, const url_record *r)
     j->attempts = r->revisit_attempts;
     j->discovery =
         (discovery){r->flags & ~(unsigned)FOUND_GUESSED, r->depth, last.discovery.hops, last.discovery.via};
-    if (r->current && status_is_success(last.status)) {
+    j->discovery.via_url = last.discovery.via_url;
+    if (r->current && status_is_success(last.status) && !j->attempts) {
         add_condition(j, last.response, "etag", "If-None-Match");
         add_condition(j, last.response, "last-modified", "If-Modified-Since");
     }
@@ -134,6 +153,10 @@ static job *take_next(const feeder *f, host *h, feed_cursor *cursor, bool has_bu
         return NULL;
     cursor->revisit_is_next = !j->is_revisit;
     j->host = h->node.key;
+    if (j->discovery.flags & FOUND_AS_ASSET)
+        add_referer(f->env->txn, j);
+    j->host_gave_pages = h->record.pages;
+    j->was_signed_in = h->record.flags & HOST_SIGNED_IN;
     j->discovery.via_url = SPAN("");
     j->turn.expires = permission_expiry(h, j->origin);
     return j;

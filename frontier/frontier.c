@@ -4,6 +4,7 @@
 #include "frontier/active_hosts.h"
 #include "frontier/adopt.h"
 #include "frontier/background.h"
+#include "frontier/revisits.h"
 #include "frontier/tasks.h"
 #include "settings/values.h"
 #include "storage/tally.h"
@@ -282,7 +283,7 @@ bool frontier_revisit(frontier *f, const url_key *key)
     env_tell(&f->env, &(frontier_event){EVENT_REVISIT, host_slot(url_key_host(key)), k.record.visit,
                                         .known.key = *key});
     if (env_holds(&f->env, url_key_host(key)))
-        url_set_revisit(&f->urls, &k, REVISIT_NOW);
+        revisit_on_order(&f->urls, &k);
     return true;
 }
 
@@ -349,6 +350,12 @@ void frontier_start(frontier *f, scheduler *s, unsigned places)
     f->counts.state.finished = false;
     reconsider_all(f);
     seen_start(&f->seen, txn_count(f->env.txn, TABLE_URLS) + (uint64_t)piles_count(&f->piles));
+}
+
+void frontier_listen_for_issuers(frontier *f, issuer_listener *listener, void *context)
+{
+    f->robots.on_issuer = listener;
+    f->robots.issuer_context = context;
 }
 
 void frontier_settle(frontier *f, job *j)

@@ -58,6 +58,7 @@ bool frontier_restore(frontier *f, const offer *o);
 
 /* Begins a run, with `places` hosts at work at once. No request may leave before the next commit. */
 void frontier_start(frontier *f, scheduler *s, unsigned places);
+void frontier_listen_for_issuers(frontier *f, issuer_listener *listener, void *context);
 /* Takes a job that has come back. */
 void frontier_settle(frontier *f, job *j);
 /* Does a slice of the tasks and the merges; in a run, also places and feeds hosts. Gives the time by which

@@ -20,7 +20,7 @@ void job_free(job *j)
 {
     if (!j)
         return;
-    buf_free(&j->conditions);
+    buf_free(&j->headers);
     buf_free(&j->texts);
     buf_free(&j->body);
     buf_free(&j->links);

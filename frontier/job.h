@@ -20,11 +20,13 @@ typedef struct job {
     discovery discovery; /* Without its via_url. */
     bool allow_private, may_log_in;
     bool is_revisit;
-    buf conditions; /* Header lines, for a revisit. */
+    bool is_conditional;
+    bool host_gave_pages, was_signed_in;
+    buf headers; /* Lines: a revisit's conditions, an asset's Referer. */
 
     /* From the worker. The record's spans borrow from the buffers below. */
     fetch_record record;
-    bool unwanted_type, sets_cookie, is_html;
+    bool unwanted_type, sets_cookie, is_html, shows_signed_in;
     size_t body_bytes; /* On the wire. */
     buf texts;
     buf body; /* As it is to be stored; for robots.txt, decoded. */

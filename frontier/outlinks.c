@@ -4,7 +4,8 @@
 #include "frontier/traps.h"
 #include "parser/content_types.h"
 
-/* A sitemap within a sitemap, or a style within a style, counts as this many hops, which ends the nesting. */
+/* A sitemap within a sitemap counts as this many hops, and an asset within an asset as one. That ends the
+ * nesting. */
 #define NESTING_HOPS 4
 
 static bool is_in_own_chain(txn *t, const fetch_record *r, const url_key *key, bool *is_respelt)
@@ -57,10 +58,12 @@ static discovery discovery_of_link(const discovery *page, unsigned link_flags)
     discovery found = {.depth = page->depth};
     if (link_flags & (LINK_ASSET | LINK_SITEMAP)) {
         found.flags = link_flags & LINK_ASSET ? FOUND_AS_ASSET : FOUND_AS_SITEMAP;
-        found.hops = page->flags & found.flags ? page->hops + NESTING_HOPS : 0;
+        found.hops =
+            page->flags & found.flags ? page->hops + (link_flags & LINK_ASSET ? 1 : NESTING_HOPS) : 0;
         return found;
     }
-    found.flags = link_flags & LINK_NOFOLLOW ? FOUND_NOFOLLOW : 0;
+    found.flags = (link_flags & LINK_NOFOLLOW ? FOUND_NOFOLLOW : 0) |
+                  (link_flags & LINK_SIGN_OUT ? FOUND_AS_SIGN_OUT : 0);
     found.depth += !(page->flags & FOUND_AS_SITEMAP);
     return found;
 }

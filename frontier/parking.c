@@ -7,6 +7,7 @@
 #define LONGEST_RETRY_WAIT (10 * MINUTE)
 #define LONG_RUN_OF_FAILURES 10
 #define LONG_RUN_OF_REFUSALS 25 /* A folder of forbidden pages is common, and is no ban. */
+#define RUN_OF_STAND_INS 5      /* More than the tries of one page, which may be guarded by itself. */
 #define FIRST_PARKING MINUTE
 #define LONGEST_PARKING DAY
 #define OFFLINE_PROBE (5 * SECOND)
@@ -22,7 +23,8 @@ usec retry_wait(uint32_t failures)
 /* Knocking on a door that was never reached harms no one, and the user may have mended the cause. */
 static bool is_pardoned(const frontier_env *env, const origin_record *o)
 {
-    return failure_is_unreached(o->trouble) && (int64_t)o->parked_in_run != env->run;
+    return (failure_is_unreached(o->trouble) || o->trouble == FAILURE_SIGNED_OUT) &&
+           (int64_t)o->parked_in_run != env->run;
 }
 
 bool origin_is_parked(const frontier_env *env, const origin_record *o)
@@ -59,7 +61,7 @@ void parking_note_reply(parking *p, host *h, uint32_t origin, bool is_healthy)
         if (o->flags & ORIGIN_PARKED) /* It was tried before its time, and has recovered. */
             o->wait_until = 0;
         o->flags &= ~(unsigned)ORIGIN_PARKED;
-        o->failures = o->parkings = 0;
+        o->failures = o->parkings = o->issuers_asked = 0;
         o->trouble = FAILURE_NONE;
         o->trouble_with_robots = false;
     }
@@ -147,12 +149,14 @@ static uint32_t failures_allowed(const parking *p, const origin_record *o)
 {
     bool has_answered = o->flags & ORIGIN_ANSWERED;
     if (o->trouble == FAILURE_PRIVATE || o->trouble == FAILURE_CERTIFICATE ||
-        (o->trouble == FAILURE_NO_ADDRESS && !has_answered))
+        o->trouble == FAILURE_RENEGOTIATION || (o->trouble == FAILURE_NO_ADDRESS && !has_answered))
         return 0;
     if (failure_is_unreached(o->trouble))
         return (uint32_t)MAX(p->env->settings->retries, has_answered ? 2 : 0);
     if (o->trouble_with_robots)
         return (uint32_t)p->env->settings->retries;
+    if (failure_is_stand_in(o->trouble))
+        return (uint32_t)MAX(RUN_OF_STAND_INS - 1, p->env->settings->retries + 1);
     return (o->status == 403 ? LONG_RUN_OF_REFUSALS
                              : (uint32_t)MAX(LONG_RUN_OF_FAILURES, p->env->settings->retries + 2)) -
            1;

@@ -16,6 +16,8 @@ usec permission_expiry(const host *h, uint32_t origin)
     usec fetched = host_origin(&h->record, origin)->robots_at;
     if (h->settings.ignores_robots)
         return NEVER;
+    if (fetched && (host_origin(&h->record, origin)->flags & ORIGIN_STALE))
+        return 1;
     /* Under a pause of a day, rules that last a day would never let a page through. */
     return fetched ? fetched + MAX(DAY, 2 * pace_pause(&h->record.pace, h->settings.delay)) : 0;
 }
@@ -100,6 +102,7 @@ void permission_install(permissions *p, host *h, uint32_t origin, span file, use
         hosts_recall(p->hosts, h); /* What it has been fed was allowed by the old rules. */
     }
     o->robots_at = fetched_at;
+    o->flags &= ~(unsigned)ORIGIN_STALE;
     hosts_touch(p->hosts, h);
     permissions_release(p, h);
     load_rules(p, h, origin);

@@ -32,6 +32,17 @@ void revisit_at(url_states *us, known_url *k, usec time)
     url_set_revisit(us, k, (time + SECOND - 1) / SECOND);
 }
 
+void revisit_on_order(url_states *us, known_url *k)
+{
+    host *h = hosts_find(us->hosts, url_key_host(&k->key));
+    if (h && h->record.next_revisit != REVISIT_NOW * SECOND) {
+        BUF_EACH (h->record.origins, origin_record, o)
+            o->flags |= ORIGIN_STALE;
+        hosts_touch(us->hosts, h);
+    }
+    url_set_revisit(us, k, REVISIT_NOW);
+}
+
 void revisit_reschedule(url_states *us, url_key key)
 {
     known_url k;

@@ -9,6 +9,8 @@ void revisit_schedule(const frontier_env *env, url_record *r, bool has_changed);
 /* By --refresh, in seconds; or 0. */
 int64_t revisit_time(const frontier_env *env, const url_record *r);
 void revisit_at(url_states *us, known_url *k, usec time);
+/* At once, and after its host's robots.txt, whose rules and wishes may have changed as well. */
+void revisit_on_order(url_states *us, known_url *k);
 /* After a change of --refresh. */
 void revisit_reschedule(url_states *us, url_key key);
 /* A sitemap or a feed says when it last changed. */

@@ -4,6 +4,7 @@
 
 #define MOST_ROBOTS_REDIRECTS 5
 #define MOST_TWINS 8
+#define MOST_MISSING_ISSUERS 3
 #define ANSWER_LIFE HOUR
 #define MOST_UNSENT 1000
 /* How long an origin waits for another frontier, which may die before it answers; or for a host that is
@@ -14,6 +15,7 @@ typedef struct {
     host *host; /* NULL if another frontier holds it, which knows it by `url`. */
     uint32_t origin, hops;
     char *url;
+    bool wants_issuer;
 } asker;
 
 typedef struct {
@@ -106,8 +108,39 @@ static void install(robots_requests *r, host *h, uint32_t origin, span file, use
 /* RFC 9309 calls a robots.txt unavailable after most 4xx, and that means open. */
 static bool gives_rules(const robots_answer *answer)
 {
-    return status_is_success(answer->status) ? !answer->failure
-                                             : answer->status >= 300 && !status_is_transient(answer->status);
+    return status_is_success(answer->status) || answer->failure == FAILURE_CHALLENGE
+               ? !answer->failure
+               : answer->status >= 300 && !status_is_transient(answer->status);
+}
+
+static void distrust(robots_requests *r, host *h, uint32_t origin)
+{
+    host_origin(&h->record, origin)->issuers_asked = 0;
+    parking_note_trouble(
+        r->parking, h, origin,
+        &(fetch_record){.failure = FAILURE_CERTIFICATE,
+                        .detail =
+                            SPAN("its issuer is unknown, and none that it names could be had and trusted")},
+        true);
+}
+
+void robots_request_issuer(robots_requests *r, host *h, uint32_t origin, span url_text)
+{
+    if (host_origin(&h->record, origin)->issuers_asked++ < MOST_MISSING_ISSUERS)
+        ask(r, (asker){h, origin, .hops = 1, .wants_issuer = true}, url_text);
+    else
+        distrust(r, h, origin);
+}
+
+/* The origin's next request then simply goes again. */
+static void take_issuer(robots_requests *r, asker a, const robots_answer *answer)
+{
+    if (status_is_success(answer->status) && !answer->failure && r->on_issuer)
+        r->on_issuer(r->issuer_context, answer->file);
+    else if (!answer->failure || failure_blame(answer->failure) != BLAME_NOBODY)
+        distrust(r, a.host, a.origin);
+    else
+        host_origin(&a.host->record, a.origin)->issuers_asked--;
 }
 
 static void deliver(robots_requests *r, asker a, const robots_answer *answer, span detail, usec time)
@@ -115,8 +148,9 @@ static void deliver(robots_requests *r, asker a, const robots_answer *answer, sp
     if (!a.host) {
         url theirs;
         if (url_view(span_of(a.url), &theirs))
-            env_tell(r->env, &(frontier_event){EVENT_ANSWERED, host_slot(env_host_id(r->env, &theirs)),
-                                               .robots = {theirs.text, a.hops, .answer = *answer}});
+            env_tell(r->env,
+                     &(frontier_event){EVENT_ANSWERED, host_slot(env_host_id(r->env, &theirs)),
+                                       .robots = {theirs.text, a.hops, .answer = *answer, a.wants_issuer}});
         return;
     }
     hosts_wake(r->hosts, a.host);
@@ -126,6 +160,10 @@ static void deliver(robots_requests *r, asker a, const robots_answer *answer, sp
         host_origin(&a.host->record, a.origin)->flags |= ORIGIN_ANSWERED;
         a.hops++;
         ask(r, a, answer->location);
+    } else if (a.wants_issuer) {
+        take_issuer(r, a, answer);
+    } else if (answer->failure == FAILURE_CERTIFICATE && answer->location.len) {
+        robots_request_issuer(r, a.host, a.origin, answer->location);
     } else if (gives_rules(answer)) {
         install(r, a.host, a.origin, status_is_success(answer->status) ? answer->file : SPAN(""), time, true);
     } else {
@@ -140,8 +178,9 @@ static void ask_holder(robots_requests *r, asker a, const url *u)
 {
     buf own = {0};
     origin_add_robots_url(&a.host->record, a.origin, &own);
-    env_tell(r->env, &(frontier_event){EVENT_ASKED, host_slot(env_host_id(r->env, u)),
-                                       .robots = {buf_span(&own), a.hops, u->text}});
+    env_tell(r->env,
+             &(frontier_event){EVENT_ASKED, host_slot(env_host_id(r->env, u)),
+                               .robots = {buf_span(&own), a.hops, u->text, .is_issuer = a.wants_issuer}});
     buf_free(&own);
     origin_record *o = host_origin(&a.host->record, a.origin);
     if (o->failures++ > r->env->settings->retries + MOST_ROBOTS_REDIRECTS)
@@ -298,14 +337,15 @@ void robots_take_event(robots_requests *r, const frontier_event *e)
     if (!url_view(e->robots.asker, &asking) || !slots_have(&r->env->held, e->slot % SLOT_COUNT))
         return;
     if (e->kind == EVENT_ASKED) {
-        asker a = {.hops = MAX(e->robots.hops, 1), .url = span_copy(asking.text)};
+        asker a = {.hops = MAX(e->robots.hops, 1), .url = span_copy(asking.text), e->robots.is_issuer};
         ask(r, a, e->robots.url);
         free(a.url);
         return;
     }
-    asker a = {hosts_find(r->hosts, env_host_id(r->env, &asking)), .hops = e->robots.hops};
+    asker a = {hosts_find(r->hosts, env_host_id(r->env, &asking)), .hops = e->robots.hops,
+               .wants_issuer = e->robots.is_issuer};
     if (a.host && (a.origin = origin_of_url(&a.host->record, &asking)) != NO_ORIGIN &&
-        permission_expiry(a.host, a.origin) <= r->env->now) {
+        (a.wants_issuer || permission_expiry(a.host, a.origin) <= r->env->now)) {
         origin_wait_until(r->hosts, a.host, a.origin, 0);
         deliver(r, a, &e->robots.answer, SPAN(""), r->env->now);
     }

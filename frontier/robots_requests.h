@@ -1,4 +1,5 @@
-/* frontier/robots_requests.h: asking for robots.txt, and following its redirects.
+/* frontier/robots_requests.h: what an origin needs before its pages: its robots.txt, through any redirects,
+ * and a certificate that its chain lacks.
  *
  * A request runs on whichever host its URL names, under that host's pause. Origins that want the same URL
  * share one request and, for a while, its answer. All this lives only in memory: after a crash an origin
@@ -18,10 +19,13 @@ typedef struct {
     uint64_t seed;
     map open, answered; /* By URL. */
     size_t answered_bytes;
-    map unsent; /* By host. */
+    map unsent;                 /* By host. */
+    issuer_listener *on_issuer; /* May be NULL. */
+    void *issuer_context;
 } robots_requests;
 
 void robots_request(robots_requests *r, host *h, uint32_t origin);
+void robots_request_issuer(robots_requests *r, host *h, uint32_t origin, span url_text);
 void robots_settle(robots_requests *r, const job *j);
 void robots_take_event(robots_requests *r, const frontier_event *e);
 

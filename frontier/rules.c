@@ -2,6 +2,7 @@
 
 #include "frontier/scope.h"
 #include "url/host.h"
+#include "url/logins.h"
 
 verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
 {
@@ -23,6 +24,9 @@ verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
         if (!pattern_set_is_empty(&s->included) && !pattern_set_match(&s->included, u->text))
             return (verdict){.reason = SKIP_NOT_INCLUDED};
     }
+    if (s->has_login && !(d->flags & (FOUND_AS_SEED | FOUND_AS_ASSET)) &&
+        ((d->flags & FOUND_AS_SIGN_OUT) || url_signs_out(u->target)))
+        return (verdict){.reason = SKIP_SIGN_OUT};
     if ((d->flags & FOUND_NOFOLLOW) && !s->follow_nofollow)
         return (verdict){.reason = SKIP_NOFOLLOW};
     return (verdict){.reason = d->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE};

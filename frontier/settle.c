@@ -38,7 +38,8 @@ static void conclude_known(const settler *s, const job *j, known_url *k, const o
     /* The worker may have gone by an older discovery, or older settings. */
     bool is_wanted_now = j->unwanted_type && ((o->discovery.flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP)) ||
                                               settings_keep_type(s->env->settings, j->record.media_type));
-    if (failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < s->env->settings->retries)
+    if ((failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < s->env->settings->retries) ||
+        versions_must_see_whole(s->versions, j, &k->record))
         try_again(s, j, k, o);
     else if (is_wanted_now && !j->is_revisit)
         url_queue(s->urls, STEP_TURN, k, k->record.visit, &o->url, &(queue_entry){o->discovery});
@@ -73,12 +74,16 @@ static void settle_page(const settler *s, host *h, const job *j)
     bool stays_queued = r->failure && whose != BLAME_ATTEMPT && whose != BLAME_URL;
     /* A page that is broken for good says nothing new about its origin when it is tried again, unless
      * each try takes the whole timeout. */
-    bool is_trouble = stays_queued || r->status == 403 ||
-                      (whose == BLAME_ATTEMPT &&
-                       (!j->attempts || status_is_overload(r->status) || r->failure == FAILURE_TIMEOUT));
+    bool is_trouble =
+        stays_queued || r->status == 403 ||
+        (whose == BLAME_ATTEMPT && (!j->attempts || status_is_overload(r->status) ||
+                                    r->failure == FAILURE_TIMEOUT || failure_is_stand_in(r->failure)));
     if (r->status)
         parking_note_reply(s->parking, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT);
-    if (is_trouble)
+    h->record.flags |= j->shows_signed_in ? HOST_SIGNED_IN : 0;
+    if (r->failure == FAILURE_CERTIFICATE && r->location.len)
+        robots_request_issuer(s->robots, h, j->origin, r->location);
+    else if (is_trouble)
         parking_note_trouble(s->parking, h, j->origin, r, false);
     if (!stays_queued)
         conclude(s, j);
@@ -106,7 +111,7 @@ static void note_request(const settler *s, host *h, const job *j)
     crawl_state *state = &s->urls->counts->state;
     state->requests += t->sent;
     state->bytes += (int64_t)t->wire_bytes;
-    state->troubles[j->record.failure] += j->record.failure > FAILURE_CLOSED;
+    state->troubles[j->record.failure] += j->record.failure > FAILURE_COOKIES;
     if (j->record.status)
         parking_note_contact(s->parking);
 }

@@ -92,6 +92,30 @@ static change change_from(versions *v, const url_record *r, fetch_record *now)
     return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
 
+/* In a reply that only updates the old one, a header that is left out still holds. */
+static bool has_same_wishes(span now, span old, bool is_update)
+{
+    static const char *const names[] = {"x-robots-tag", "tdm-reservation", "tdm-policy", "content-signal"};
+    buf ours = {0}, theirs = {0};
+    bool is_same = true;
+    for (size_t i = 0; is_same && i < COUNT_OF(names); i++) {
+        ours.len = theirs.len = 0;
+        headers_join(now, names[i], &ours);
+        headers_join(old, names[i], &theirs);
+        is_same = (is_update && !ours.len) || span_equal(buf_span(&ours), buf_span(&theirs));
+    }
+    buf_free(&ours);
+    buf_free(&theirs);
+    return is_same;
+}
+
+bool versions_must_see_whole(versions *v, const job *j, const url_record *r)
+{
+    fetch_record old;
+    return j->record.status == 304 && j->is_conditional && fetch_record_get(v->env->txn, r->current, &old) &&
+           !has_same_wishes(j->record.response, old.response, true);
+}
+
 static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
 {
     const fetch_record *now = &j->record;
@@ -99,15 +123,16 @@ static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
     if (now->failure || !fetch_record_get(v->env->txn, r->current, &old))
         return false;
     if (now->status == 304)
-        return j->conditions.len;
+        return j->is_conditional;
     if (now->status != old.status || !span_equal(now->location, old.location))
         return false;
     /* A record is still worth its place if the next visit would otherwise ask with old validators. */
-    static const char *const kept[] = {"etag", "content-type", "x-robots-tag"};
+    static const char *const kept[] = {"etag", "content-type"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (!span_equal(headers_get(now->response, kept[i]), headers_get(old.response, kept[i])))
             return false;
-    return !status_is_success(now->status) || has_same_body(now, &old);
+    return has_same_wishes(now->response, old.response, false) &&
+           (!status_is_success(now->status) || has_same_body(now, &old));
 }
 
 static fetch_record record_of(versions *v, const job *j, const url_record *r, const discovery *l)

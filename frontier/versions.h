@@ -28,3 +28,5 @@ void versions_tell_done(const frontier_env *env, const known_url *k, uint64_t nu
 bool versions_load_body(versions *v, const fetch_record *r, buf *body);
 /* The hash of a stored fetch's text without its markup, or 0 if its body is gone. */
 uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r);
+/* Whether a 304 has brought new wishes of the publisher, so that the page is to be fetched in full. */
+bool versions_must_see_whole(versions *v, const job *j, const url_record *r);

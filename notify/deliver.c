@@ -98,12 +98,6 @@ static struct curl_slist *prepare_webhook(CURL *easy, const channel_config *chan
     return headers;
 }
 
-static void add_base64(buf *out, span bytes)
-{
-    out->len += (size_t)EVP_EncodeBlock((unsigned char *)buf_room(out, 2 * bytes.len + 4),
-                                        (const unsigned char *)bytes.ptr, (int)bytes.len);
-}
-
 /* Always as encoded words (RFC 2047), so that nothing in it can end the header or be decoded as something
  * else. */
 static void add_subject(buf *mail, span subject)
@@ -112,7 +106,7 @@ static void add_subject(buf *mail, span subject)
     for (bool first = true; subject.len; first = false) {
         span part = whole_characters(subject, WORD_BYTES);
         buf_add_text(mail, first ? " =?UTF-8?B?" : "\r\n =?UTF-8?B?");
-        add_base64(mail, part);
+        buf_add_base64(mail, part);
         buf_add_text(mail, "?=");
         subject = span_after(subject, MAX(part.len, 1));
     }
@@ -139,7 +133,7 @@ static void write_mail(const channel_config *channel, const json_t *digest, buf 
     json_array_foreach (json_object_get(digest, "alerts"), i, alert)
         buf_printf(&text, "%s  [%s]\r\n", json_get_text(alert, "message"), json_get_text(alert, "id"));
     for (span rest = buf_span(&text); rest.len; rest = span_after(rest, BASE64_LINE_BYTES)) {
-        add_base64(mail, span_first(rest, BASE64_LINE_BYTES));
+        buf_add_base64(mail, span_first(rest, BASE64_LINE_BYTES));
         buf_add_text(mail, "\r\n");
     }
     buf_free(&text);

@@ -11,7 +11,9 @@ static const content_type types[] = {
     {"application/pdf", TEXT_PDF},
     {"text/css", TEXT_PLAIN, css_find_links},
     {"text/xml application/xml +xml", TEXT_PLAIN, sitemap_find_links},
-    {"text/ application/json +json application/javascript", TEXT_PLAIN},
+    {"text/javascript application/javascript application/x-javascript application/ecmascript", TEXT_PLAIN,
+     script_find_links},
+    {"text/ application/json +json", TEXT_PLAIN},
 };
 static const content_type sitemap_type = {"", TEXT_NONE, sitemap_find_links}, unknown_type = {0};
 

@@ -1,5 +1,6 @@
 /* What a style sheet names: url(...), @import "..." and the strings of image-set(...). */
 #include "parser/formats.h"
+#include "parser/raw_text.h"
 
 /* Reads up to the closing character, and undoes CSS's escapes. */
 static span read_until(span css, char closer, buf *out)
@@ -20,12 +21,6 @@ static span read_until(span css, char closer, buf *out)
     return span_after(css, at + 1);
 }
 
-static span skip_comment(span css)
-{
-    const char *end = memmem(css.ptr + 2, css.len - 2, "*/", 2);
-    return span_between(end ? end + 2 : span_end(css), span_end(css));
-}
-
 static void add(link_sink *sink, const buf *value)
 {
     span text = span_trim(buf_span(value));
@@ -40,7 +35,7 @@ void css_scan(span css, link_sink *sink)
     while (css.len) {
         char c = css.ptr[0];
         if (c == '/' && span_begins(css, "/*")) {
-            css = skip_comment(css);
+            css = skip_block_comment(css);
         } else if (c == '@' && span_begins(css, "@namespace")) { /* Its URL is only a name. */
             span_cut(&css, ';');
         } else if (c == '"' || c == '\'') {

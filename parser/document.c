@@ -3,6 +3,7 @@
 #include "base/headers.h"
 
 #define SNIFFED_BYTES 1024
+#define LEAST_TELLING_BYTES 128
 
 bool looks_like_html(span body)
 {
@@ -18,6 +19,18 @@ static bool looks_binary(span start)
     return false;
 }
 
+bool looks_uncompressed(span body)
+{
+    static const char *const signatures[] = {PDF_SIGNATURE, "\x89PNG", "GIF8",  "\xff\xd8\xff",
+                                             "RIFF",        "wOF",     "PK\3\4"};
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (span_starts(body, span_of(signatures[i])))
+            return true;
+    /* The first bytes of a compressed stream that was cut short may pass for text. */
+    bool is_telling = body.len >= LEAST_TELLING_BYTES || (span_is_ascii(body) && body.len > 2);
+    return charset_take_bom(&body) || (is_telling && !looks_binary(span_first(body, SNIFFED_BYTES)));
+}
+
 span declared_media_type(span headers)
 {
     span declared = media_type_of(headers_get(headers, "content-type"));
@@ -27,11 +40,13 @@ span declared_media_type(span headers)
 span document_media_type(span headers, span body)
 {
     span declared = declared_media_type(headers);
+    if (span_starts(body, SPAN(PDF_SIGNATURE)))
+        return SPAN("application/pdf");
     if (declared.len)
         return declared;
     const charset *marked = charset_take_bom(&body);
     span start = span_trim(span_first(body, SNIFFED_BYTES));
-    if (span_starts(start, SPAN("%PDF-")))
+    if (span_starts(start, SPAN(PDF_SIGNATURE)))
         return SPAN("application/pdf");
     if (span_begins(start, "<?xml") && !looks_like_html(start))
         return SPAN("text/xml");

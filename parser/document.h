@@ -21,8 +21,12 @@ typedef struct {
     buf tdm_reservation, tdm_policy;
 } facts;
 
+#define PDF_SIGNATURE "%PDF-"
+
 bool looks_like_html(span body);
+/* As text does, or a file of a kind that we know. */
+bool looks_uncompressed(span body);
 span declared_media_type(span headers); /* Empty if they give none. */
-/* The media type that the header gives or, where it gives none, that the body shows. */
+/* The media type that the header gives or, where it gives none or the body is a PDF, that the body shows. */
 span document_media_type(span headers, span body);
 void facts_free(facts *f);

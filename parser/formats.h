@@ -8,6 +8,8 @@
  */
 url html_base(const document *doc, span href, buf *text);
 void html_find_links(const document *doc, link_sink *sink);
+/* By the text that follows the tag that was just read. */
+bool html_label_signs_out(const tag_scanner *scanner);
 void html_find_facts(const document *doc, facts *out);
 void html_add_bare_text(const document *doc, buf *out);
 
@@ -17,3 +19,7 @@ void sitemap_find_links(const document *doc, link_sink *sink);
 void css_find_links(const document *doc, link_sink *sink);
 /* For a style that stands within a page. */
 void css_scan(span css, link_sink *sink);
+
+void script_find_links(const document *doc, link_sink *sink);
+void script_scan(span script, link_sink *sink);
+void import_map_scan(span text, link_sink *sink);

@@ -4,10 +4,26 @@
 
 #include "base/digest.h"
 #include "parser/directives.h"
+#include "url/logins.h"
 
 #define RECENT_REFERENCES 128
+#define MOST_NESTED_DOCUMENTS 3
+#define LABEL_BYTES 300
+#define LAZY_SOURCES                                                                                         \
+    "data-src data-lazy-src data-original data-lazy data-lazyload data-echo data-original-src "              \
+    "data-lazy-load"
+#define LAZY_BACKGROUNDS "data-bg data-background data-background-image data-bg-src data-poster"
 
-typedef enum { AS_URL, AS_REFRESH, AS_SRCSET, AS_STYLE_ATTRIBUTE, AS_STYLE_SHEET } syntax;
+typedef enum {
+    AS_URL,
+    AS_REFRESH,
+    AS_SRCSET,
+    AS_DOCUMENT,
+    AS_STYLE_ATTRIBUTE,
+    AS_STYLE_SHEET,
+    AS_SCRIPT,
+    AS_IMPORT_MAP
+} syntax;
 
 typedef struct {
     span raw;
@@ -19,6 +35,7 @@ typedef struct {
     html_source source;
     buf references, directives;
     span base;
+    link_sink *sink;
 } page;
 
 static void note(page *p, span raw, unsigned flags, syntax as)
@@ -27,6 +44,15 @@ static void note(page *p, span raw, unsigned flags, syntax as)
     /* More than the sink takes, since some are no URLs, and so that it notices the cut. */
     if (raw.ptr && BUF_COUNT(p->references, reference) <= 2 * (size_t)MOST_LINKS)
         BUF_PUSH(&p->references, r);
+}
+
+bool html_label_signs_out(const tag_scanner *scanner)
+{
+    span rest = span_first(span_between(scanner->at, scanner->end), LABEL_BYTES), text;
+    /* An icon may come first. */
+    while (!(text = span_trim(span_cut(&rest, '<'))).len && rest.len && !span_begins(rest, "/a>"))
+        span_cut(&rest, '>');
+    return label_signs_out(text);
 }
 
 /* The commonest tag by far, so its attributes are read in one pass. */
@@ -41,11 +67,15 @@ static void read_anchor(page *p, const tag *t)
     }
     if (!href.ptr && t->is_foreign)
         href = tag_attribute(t, "xlink:href");
-    note(p, href, rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0, AS_URL);
+    bool signs_out = p->sink->reads_labels && t->kind == TAG_A && html_label_signs_out(&p->source.scanner);
+    note(p, href,
+         (rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0) | (signs_out ? LINK_SIGN_OUT : 0),
+         AS_URL);
 }
 
 static void read_tag(page *p, const tag *t)
 {
+    p->sink->has_code |= t->kind == TAG_SCRIPT || t->kind == TAG_IFRAME;
     if (t->is_foreign && t->kind != TAG_A)
         return;
     if (t->kind == TAG_A || t->kind == TAG_AREA ||
@@ -53,13 +83,26 @@ static void read_tag(page *p, const tag *t)
         read_anchor(p, t);
     } else if (t->kind == TAG_FRAME || t->kind == TAG_IFRAME) {
         note(p, tag_attribute(t, "src"), 0, AS_URL);
+        note(p, tag_attribute(t, "srcdoc"), 0, AS_DOCUMENT);
     } else if (t->kind == TAG_BASE && !p->base.ptr) {
         p->base = tag_attribute(t, "href");
     } else if (t->kind == TAG_META) {
         directives_from_meta(t, p->source.doc->robots_token, &p->directives);
-        if (span_is(span_trim(tag_attribute(t, "http-equiv")), "refresh"))
+        if (span_is(span_trim(tag_attribute(t, "http-equiv")), "refresh")) {
             note(p, tag_attribute(t, "content"), 0, AS_REFRESH);
+            p->sink->has_code = true;
+        }
     }
+}
+
+/* What is loaded late is named by each library's own attribute, which may hold something else too. */
+static bool names_lazy_asset(const tag *t, span attribute, span value)
+{
+    if (span_among(attribute, LAZY_SOURCES) && span_among(t->name, "img source video audio script"))
+        return span_has(value, '.') || span_has(value, '/');
+    span path = span_trim(span_cut(&value, '?'));
+    return span_among(attribute, LAZY_SOURCES " " LAZY_BACKGROUNDS) && span_has(path, '.') &&
+           span_among(span_after_last(path, '.'), "jpg jpeg png gif webp avif svg");
 }
 
 static bool names_asset(const tag *t, span attribute)
@@ -72,8 +115,7 @@ static bool names_asset(const tag *t, span attribute)
                 relation_has(tag_attribute(t, "rel"),
                              "stylesheet icon apple-touch-icon preload modulepreload"));
     return span_among(attribute, "poster background") ||
-           (span_is(attribute, "data") && span_is(t->name, "object")) ||
-           (span_is(attribute, "data-src") && span_is(t->name, "img"));
+           (span_is(attribute, "data") && span_is(t->name, "object"));
 }
 
 /* Within <svg> a style is markup, and so has no `content`. */
@@ -88,12 +130,17 @@ static void read_assets(page *p, const tag *t)
 {
     if (t->kind == TAG_STYLE)
         note(p, t->is_foreign ? text_after_tag(&p->source.scanner) : t->content, LINK_ASSET, AS_STYLE_SHEET);
+    span type = t->kind == TAG_SCRIPT ? span_trim(tag_attribute(t, "type")) : SPAN("none");
+    if (!type.len || span_among(type, "module importmap text/javascript application/javascript"))
+        note(p, t->content, LINK_ASSET, span_is(type, "importmap") ? AS_IMPORT_MAP : AS_SCRIPT);
     for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
-        if (span_is(name, "style"))
+        if (span_is(name, "style") || (span_among(name, LAZY_BACKGROUNDS) && span_begins(value, "url(")))
             note(p, value, LINK_ASSET, AS_STYLE_ATTRIBUTE);
-        else if (span_among(name, "srcset imagesrcset data-srcset"))
+        else if (span_among(name,
+                            "srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset"))
             note(p, value, LINK_ASSET, AS_SRCSET);
-        else if (value.len && value.ptr[0] != '#' && names_asset(t, name))
+        else if (value.len && value.ptr[0] != '#' &&
+                 (names_asset(t, name) || names_lazy_asset(t, name, value)))
             note(p, value, LINK_ASSET, AS_URL);
     }
 }
@@ -116,14 +163,32 @@ static void add_srcset(span list, link_sink *sink)
     }
 }
 
+/* The links of a frame's srcdoc are relative to the page around it. */
+/* NOLINTBEGIN(misc-no-recursion): the nesting is bounded. */
+static void add_nested_document(span html, link_sink *sink)
+{
+    link_sink outer = *sink;
+    if (sink->nesting++ < MOST_NESTED_DOCUMENTS)
+        html_find_links(&(document){sink->base, SPAN("Content-Type: text/html; charset=utf-8\r\n"),
+                                    SPAN("text/html"), html, .robots_token = ""},
+                        sink);
+    sink->nesting = outer.nesting;
+    sink->base = outer.base;
+    sink->flags = outer.flags;
+}
+
 static void add_reference(page *p, const reference *r, link_sink *sink)
 {
-    span text = r->syntax == AS_STYLE_SHEET ? html_source_utf8(&p->source, r->raw)
+    span text = r->syntax >= AS_STYLE_SHEET ? html_source_utf8(&p->source, r->raw)
                                             : html_source_text(&p->source, r->raw, true);
     if (r->syntax == AS_REFRESH && !(text = refresh_target(text)).len)
         return;
     if (r->syntax == AS_SRCSET)
         add_srcset(text, sink);
+    else if (r->syntax == AS_DOCUMENT)
+        add_nested_document(text, sink);
+    else if (r->syntax >= AS_SCRIPT)
+        (r->syntax == AS_SCRIPT ? script_scan : import_map_scan)(text, sink);
     else if (r->syntax >= AS_STYLE_ATTRIBUTE)
         css_scan(text, sink);
     else
@@ -152,7 +217,7 @@ url html_base(const document *doc, span href, buf *text)
 
 void html_find_links(const document *doc, link_sink *sink)
 {
-    page p = {0};
+    page p = {.sink = sink};
     html_source_open(&p.source, doc);
     p.source.scanner.every_tag = sink->wants_assets;
     for (tag t; tags_next(&p.source.scanner, &t);) {
@@ -174,3 +239,4 @@ void html_find_links(const document *doc, link_sink *sink)
     buf_free(&p.directives);
     html_source_close(&p.source);
 }
+/* NOLINTEND(misc-no-recursion) */

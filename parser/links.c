@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* Cloudflare puts this in the place of a mailto: link, and a script of the page puts that back. */
+#define HIDDEN_MAIL_PATH "/cdn-cgi/l/email-protection"
+
 void links_add(link_sink *sink, span reference, const charset *encoding, unsigned flags)
 {
     if (sink->count >= MOST_LINKS || sink->bytes >= MOST_LINK_BYTES) {
@@ -13,7 +16,8 @@ void links_add(link_sink *sink, span reference, const charset *encoding, unsigne
         return;
     }
     sink->scratch.len = 0;
-    if (url_parse(reference, &sink->base, encoding, &sink->scratch) != URL_OK)
+    if (url_parse(reference, &sink->base, encoding, &sink->scratch) != URL_OK ||
+        span_ends(buf_span(&sink->scratch), HIDDEN_MAIL_PATH))
         return;
     sink->count++;
     sink->bytes += sink->scratch.len;
@@ -110,6 +114,7 @@ void links_begin(const document *doc, link_sink *sink)
     buf_free(&directives);
     sink->base = doc->url;
     sink->count = sink->bytes = 0;
+    sink->has_code = false;
     sink->problem[0] = '\0';
 }
 

@@ -13,6 +13,7 @@ enum {
     LINK_NOFOLLOW = 1 << 0,
     LINK_SITEMAP = 1 << 1,
     LINK_ASSET = 1 << 2,
+    LINK_SIGN_OUT = 1 << 3, /* Its text says so. */
 };
 
 typedef struct {
@@ -28,16 +29,19 @@ found_link link_decode(wire *in);
 typedef struct {
     void (*found)(void *context, const found_link *link);
     void *context;
-    bool wants_assets;
+    bool wants_assets, reads_labels;
     bool is_a_set; /* A link that the document has had before may be left out. */
 
     char problem[128]; /* Set if some links could not be read. */
+
+    bool has_code; /* The page has a script, a frame or a refresh. */
 
     /* For the content types. */
     url base;
     unsigned flags; /* For every link. */
     usec modified;  /* For the next one. */
     size_t count, bytes;
+    unsigned nesting;
     buf scratch;
 } link_sink;
 

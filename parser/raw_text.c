@@ -69,3 +69,9 @@ span script_text(span rest)
     }
     return span_first(rest, at);
 }
+
+span skip_block_comment(span code)
+{
+    const char *end = memmem(code.ptr + 2, code.len - 2, "*/", 2);
+    return span_between(end ? end + 2 : span_end(code), span_end(code));
+}

@@ -11,3 +11,6 @@ const char *skip_non_tag(span rest, bool allows_cdata);
 span raw_text(span rest, const char *name);
 /* The same for <script>, where "<!--" and "<script" can hide an end tag. */
 span script_text(span rest);
+
+/* For a style or a script that begins with a comment in slashes and stars. */
+span skip_block_comment(span code);

@@ -131,6 +131,7 @@ static void put_robots(const frontier_event *e, buf *out)
     wire_put_span(out, e->robots.asker);
     if (e->kind == EVENT_ASKED) {
         wire_put_span(out, e->robots.url);
+        wire_put(out, e->robots.is_issuer);
         return;
     }
     span file = span_first(answer->file, MOST_ANSWERED_BYTES);
@@ -139,6 +140,7 @@ static void put_robots(const frontier_event *e, buf *out)
     wire_put_span(out, span_of(failure_name(answer->failure)));
     wire_put_span(out, span_first(answer->location, MOST_URL_BYTES));
     wire_put_span(out, file);
+    wire_put(out, e->robots.is_issuer);
 }
 
 static void get_robots(wire *in, frontier_event *e)
@@ -148,12 +150,14 @@ static void get_robots(wire *in, frontier_event *e)
     e->robots.asker = wire_get_span(in);
     if (e->kind == EVENT_ASKED) {
         e->robots.url = wire_get_span(in);
+        e->robots.is_issuer = wire_more(in) && wire_get(in);
         return;
     }
     answer->status = (int)(wire_get(in) % 1000);
     answer->failure = failure_by_name(wire_get_span(in));
     answer->location = wire_get_span(in);
     answer->file = wire_get_span(in);
+    e->robots.is_issuer = wire_more(in) && wire_get(in);
 }
 
 /* A record begins with its number here, and those numbers travel between nodes. */

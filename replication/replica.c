@@ -64,7 +64,9 @@ static unsigned make_portable(replica *r, discovery *d)
 static void keep_essentials(const replica *r, fetch_record *fetch, buf *validators)
 {
     for (span rest = fetch->response, name, value; headers_next(&rest, &name, &value);)
-        if (span_among(name, "etag last-modified content-type x-robots-tag"))
+        if (span_among(
+                name,
+                "etag last-modified content-type x-robots-tag tdm-reservation tdm-policy content-signal"))
             buf_printf(validators, "%.*s: %.*s\r\n", SPAN_ARG(name), SPAN_ARG(span_first(value, KIB)));
     fetch->address = fetch->marks & MARK_ELSEWHERE ? fetch->address : span_of(r->member.node);
     fetch->marks = MARK_ELSEWHERE;

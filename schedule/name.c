@@ -3,16 +3,21 @@
 /* When the DNS server is down, the last answer is better than none. */
 #define STALE_LIFE (30 * SECOND)
 
+static void rotate(address_list *list)
+{
+    ip_address first = list->items[0];
+    memmove(list->items, list->items + 1, (list->count - 1) * sizeof first);
+    list->items[list->count - 1] = first;
+}
+
 void name_prefer(name_state *name, const ip_address *address)
 {
     address_list *list = &name->addresses;
-    for (unsigned i = 1; i < list->count; i++) {
-        if (memcmp(&list->items[i], address, sizeof *address) == 0) {
-            ip_address first = list->items[0];
-            list->items[0] = list->items[i];
-            list->items[i] = first;
-        }
-    }
+    unsigned at = 0;
+    while (at < list->count && memcmp(&list->items[at], address, sizeof *address) != 0)
+        at++;
+    for (unsigned i = 0; at < list->count && i < at; i++)
+        rotate(list);
 }
 
 void name_take_answer(name_state *name, failure f, const address_list *addresses, usec lifetime, usec now)
@@ -28,4 +33,11 @@ void name_take_answer(name_state *name, failure f, const address_list *addresses
     }
     name->renew_at = now + lifetime - lifetime / 5;
     name->expires = now + lifetime;
+}
+
+bool name_pass_over(name_state *name)
+{
+    if (name->addresses.count)
+        rotate(&name->addresses);
+    return ++name->passed_over < name->addresses.count;
 }

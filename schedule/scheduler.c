@@ -225,11 +225,16 @@ void scheduler_leave(scheduler *s, unsigned number)
     pthread_mutex_unlock(&s->lock);
 }
 
+static name_state *name_slot(place *p, span host_name)
+{
+    return &p->names[span_starts(host_name, SPAN("www."))];
+}
+
 /* The state of the name that the place's next turn needs. Asks for it if it is missing or old. */
 static name_state *next_name(scheduler *s, place *p, usec now)
 {
     span text = p->turns->host_name;
-    name_state *name = &p->names[span_starts(text, SPAN("www."))];
+    name_state *name = name_slot(p, text);
     uint64_t hash = hash_of(text, 0);
     if (name->hash != hash)
         *name = (name_state){.hash = hash};
@@ -411,6 +416,18 @@ bool scheduler_sending(scheduler *s, const turn *t, const ip_address *address, u
     return allowed;
 }
 
+/* A host has not failed until each of its addresses has. */
+static void try_other_addresses(place *p, turn *t)
+{
+    name_state *name = name_slot(p, t->host_name);
+    bool is_silent = t->failure == FAILURE_UNREACHABLE || t->failure == FAILURE_TLS ||
+                     (t->failure == FAILURE_TIMEOUT && !t->status);
+    if (t->status)
+        name->passed_over = 0;
+    else if ((is_silent || t->failure == FAILURE_REFUSED) && name_pass_over(name) && !t->sent)
+        t->failure = FAILURE_WITHDRAWN;
+}
+
 void scheduler_finish(scheduler *s, turn *t, usec now)
 {
     pthread_mutex_lock(&s->lock);
@@ -431,6 +448,7 @@ void scheduler_finish(scheduler *s, turn *t, usec now)
         pace_note_end(&p->pace, p->terms.delay, now,
                       &(pace_event){t->sent, t->failure, t->status, t->is_retry, t->latency, t->retry_after});
     t->pace = p->pace;
+    try_other_addresses(p, t);
     /* What these bring may change what can be asked next, and only the frontier can tell. */
     t->halts_host = t->is_robots || t->failure || t->status == 403;
     t->is_urgent = t->halts_host || !p->turn_count || (p->last_feed > 8 && p->turn_count == p->last_feed / 2);

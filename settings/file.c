@@ -168,7 +168,7 @@ static void write_table(option_table table, const json_t *values, bool with_defa
         if (json_is_string(value))
             terminal_line(out, "%s = %s", row->name, json_string_value(value));
         EACH_TEXT (value, text)
-            terminal_line(out, "%s = %s", row->name, text);
+            terminal_line(out, "%s = %s", strcmp(row->name, PLAIN_HEADER) == 0 ? "header" : row->name, text);
         if (!value && with_defaults && !(row->tags & (SETTING_HIDDEN | SETTING_ONCE | SETTING_SECRET)))
             terminal_line(out, "# %s =%s%s", row->name, row->fallback || row->type == OPTION_FLAG ? " " : "",
                           row->fallback              ? row->fallback

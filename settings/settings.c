@@ -114,10 +114,10 @@ bool settings_resolve(const settings *s, span name, address_list *out)
     return false;
 }
 
-static bool check_login(const settings *s, const login *l, error *err)
+static bool check_headers(const json_t *headers, error *err)
 {
     const char *header;
-    EACH_TEXT (l->headers, header) {
+    EACH_TEXT (headers, header) {
         span rest = span_of(header), name = span_cut(&rest, ':');
         if (!check_header_text("header", header, err))
             return false;
@@ -127,6 +127,16 @@ static bool check_login(const settings *s, const login *l, error *err)
             return FAIL(err, "--header cannot set %.*s%s", SPAN_ARG(name),
                         span_is(name, "user-agent") ? ": use --user-agent" : "");
     }
+    return true;
+}
+
+static bool check_login(settings *s, const login *l, error *err)
+{
+    s->has_login |= login_is_set(l) || s->cookies;
+    if (!check_headers(l->headers, err))
+        return false;
+    if (s->sign_key && !s->signature_agent)
+        return FAIL(err, "--sign-key needs --signature-agent URL, the site that publishes the key");
     if (l->user && (!strchr(l->user, ':') || l->bearer))
         return FAIL(err, "--user needs NAME:PASSWORD, and does not go with --bearer");
     if (s->accept_bad_certs && (login_is_set(l) || s->cookies))
@@ -141,7 +151,8 @@ static bool check_hosts(settings *s, error *err)
     json_t *values, *hosts = json_object_get(s->given, "hosts");
     json_object_foreach (hosts, name, values) {
         host_settings own = {0};
-        if (!options_read(HOST_SETTINGS_TABLE, values, &own, err) || !check_login(s, &own.login, err))
+        if (!options_read(HOST_SETTINGS_TABLE, values, &own, err) || !check_login(s, &own.login, err) ||
+            !check_headers(own.plain_headers, err))
             return FAIL(err, "for the host %s: %s", name, err->text);
     }
     s->hosts = json_object_size(hosts) ? hosts : NULL;
@@ -182,8 +193,8 @@ settings *settings_new(const json_t *given, error *err)
         !compile_patterns(s->include, &s->included, err) ||
         !compile_patterns(s->exclude, &s->excluded, err) ||
         !compile_patterns(s->blocked, &s->blocked_patterns, err) || !lift_traps(s, err) ||
-        !check_resolve(s, err) || !check_login(s, &s->login, err) || !check_hosts(s, err) ||
-        !read_refresh(s, err)) {
+        !check_resolve(s, err) || !check_login(s, &s->login, err) || !check_headers(s->plain_headers, err) ||
+        !check_hosts(s, err) || !read_refresh(s, err)) {
         settings_free(s);
         return NULL;
     }

@@ -80,7 +80,8 @@ static const option rows[] = {
      "$no_proxy)",
      .tags = SETTING_LOCAL},
 
-    {"header", OPTION_LIST, AT(login.headers), "'NAME: VALUE'", NULL, "Send this to the seeds' hosts",
+    {"header", OPTION_LIST, AT(login.headers), "'NAME: VALUE'", NULL,
+     "Send this to the seeds' hosts, as a credential. Accept-Language and its like go to all, and are stored",
      .tags = SETTING_SECRET},
     {"user", OPTION_TEXT, AT(login.user), "NAME:PASSWORD", NULL, "Basic credentials for the seeds' hosts",
      .tags = SETTING_SECRET},
@@ -88,6 +89,9 @@ static const option rows[] = {
      .tags = SETTING_SECRET},
     {"cookies", OPTION_TEXT, AT(cookies), "FILE", NULL,
      "A browser's cookies.txt; each cookie goes only to its own domain", .tags = SETTING_SECRET},
+    {"sign-key", OPTION_TEXT, AT(sign_key), "FILE", NULL,
+     "Sign each request with this key (Web Bot Auth; see tiptoe key)", .tags = SETTING_SECRET},
+    {"signature-agent", OPTION_TEXT, AT(signature_agent), "URL", NULL, "The site that publishes the key"},
     {"without-credentials", OPTION_FLAG, AT(without_credentials), NULL, NULL,
      "Go on without the credentials that the crawl had", .tags = SETTING_ONCE},
 
@@ -106,6 +110,7 @@ static const option rows[] = {
     {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in", 64 * MIB, MIB *MIB,
      .tags = SETTING_LOCAL},
 
+    {PLAIN_HEADER, OPTION_LIST, AT(plain_headers), .tags = SETTING_HIDDEN},
     {"paused", OPTION_FLAG, AT(paused), .tags = SETTING_HIDDEN | SETTING_LIVE},
     {"blocked", OPTION_LIST, AT(blocked), .tags = SETTING_HIDDEN | SETTING_JUDGES | SETTING_LIVE},
 };
@@ -120,6 +125,7 @@ static const option host_rows[] = {
     {"user", OPTION_TEXT, OWN(login.user), "NAME:PASSWORD", NULL, "Basic credentials",
      .tags = SETTING_SECRET},
     {"bearer", OPTION_TEXT, OWN(login.bearer), "TOKEN", NULL, "A bearer token", .tags = SETTING_SECRET},
+    {PLAIN_HEADER, OPTION_LIST, OWN(plain_headers), .tags = SETTING_HIDDEN},
     {"paused", OPTION_FLAG, OWN(paused), NULL, NULL, "Keep its URLs queued, and ask it nothing"},
     {"blocked", OPTION_FLAG, OWN(blocked), NULL, NULL, "Skip its URLs, and ask it nothing"},
 };

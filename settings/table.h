@@ -6,6 +6,8 @@
 #include "base/pattern.h"
 #include "base/reasons.h"
 
+#define PLAIN_HEADER "plain-header"
+
 typedef enum { SCOPE_HOST, SCOPE_DOMAIN, SCOPE_PREFIX, SCOPE_ANY } scope_kind;
 
 enum {
@@ -29,6 +31,7 @@ typedef struct {
     int64_t max_pages;
     bool paused, blocked, ignores_robots;
     login login;
+    const json_t *plain_headers;
 } host_settings;
 
 /* Beside the options, the values have "hosts": for each host or *.domain, values of HOST_SETTINGS_TABLE. */
@@ -51,6 +54,8 @@ typedef struct {
 
     bool allow_private, accept_bad_certs, without_credentials, strict, stay, paused;
     login login;
+    const json_t *plain_headers; /* Those of --header that are no credentials. */
+    const char *sign_key, *signature_agent;
     const char *cookies, *proxy, *log, *refresh;
     const json_t *resolve;
     const char *dns_server, *ca_file;
@@ -63,6 +68,7 @@ typedef struct {
     usec refresh_least, refresh_most; /* 0 without --refresh. */
     char *agent;                      /* The User-Agent header. */
     char *token;                      /* The name to look for in robots.txt. */
+    bool has_login;                   /* For any host. */
     bool lifted[SKIP_COUNT];
 } settings;
 

@@ -111,6 +111,38 @@ bool settings_differ_for_workers(const json_t *a, const json_t *b)
     return false;
 }
 
+static void part_headers_of(json_t *values)
+{
+    const char *header;
+    const json_t *all = json_object_get(values, "header");
+    if (!all)
+        return;
+    json_t *plain = json_array(), *secret = json_array();
+    EACH_TEXT (all, header) {
+        span name = span_first(span_of(header), span_index(span_of(header), ':'));
+        bool is_plain = span_among(name, "accept accept-language accept-charset cache-control pragma dnt "
+                                         "sec-gpc save-data from upgrade-insecure-requests");
+        json_array_append_new(is_plain ? plain : secret, json_string(header));
+    }
+    if (json_array_size(plain) || !json_array_size(all))
+        json_object_set(values, PLAIN_HEADER, json_array_size(plain) ? plain : json_null());
+    if (json_array_size(secret))
+        json_object_set(values, "header", secret);
+    else
+        json_object_del(values, "header");
+    json_decref(plain);
+    json_decref(secret);
+}
+
+void settings_part_headers(json_t *given)
+{
+    const char *name;
+    json_t *section;
+    part_headers_of(given);
+    json_object_foreach (json_object_get(given, "hosts"), name, section)
+        part_headers_of(section);
+}
+
 static bool has_secret(const json_t *section)
 {
     for (const option *row = HOST_SETTINGS_TABLE.rows;

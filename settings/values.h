@@ -20,6 +20,8 @@ bool settings_differ_for_workers(const json_t *a, const json_t *b);
 /* The values of a host, made if there are none. */
 json_t *settings_section(json_t *values, const char *host_pattern);
 
+/* Sets the headers that only say what is wanted, such as Accept-Language, apart from the credentials. */
+void settings_part_headers(json_t *given);
 /* Fails if the values tell of credentials that they do not hold. */
 bool settings_check_credentials(const json_t *values, error *err);
 /* Moves the credentials that stand outside any section into those of the sites, an object's keys.

@@ -159,7 +159,7 @@ void origin_add_robots_url(const host_record *r, uint32_t origin, buf *out)
 
 void origin_add_trouble(const origin_record *o, buf *out)
 {
-    if (o->trouble_with_robots && !failure_is_unreached(o->trouble))
+    if (o->trouble_with_robots && !failure_is_unreached(o->trouble) && !failure_is_stand_in(o->trouble))
         buf_add_text(out, "robots.txt cannot be read, which is no permission: ");
     if (o->trouble == FAILURE_STATUS)
         buf_printf(out, "the server keeps answering %d", o->status);

@@ -22,6 +22,7 @@ enum {
     ORIGIN_OPENED = 1 << 3,   /* A seed named this private address and port. */
     ORIGIN_ANSWERED = 1 << 4, /* It has given a reply at some time. */
     ORIGIN_PARKED = 1 << 5,
+    ORIGIN_STALE = 1 << 7, /* Its robots.txt is to be read again before its next page. */
 };
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
     /* Not stored. */
     bool awaits_robots;
+    unsigned issuers_asked;
     usec failed_at;
 } origin_record;
 
@@ -47,6 +49,7 @@ enum {
     HOST_SEEDED = 1 << 0,
     HOST_HAS_BYTES = 1 << 1, /* Its stored record has that count, which format 1 lacks. */
     HOST_HAS_DUPLICATES = 1 << 2,
+    HOST_SIGNED_IN = 1 << 3, /* A page of it has offered to sign the crawl out. */
 };
 
 /* These numbers are stored. */

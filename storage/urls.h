@@ -18,6 +18,7 @@ enum {
     FOUND_COOKIE_SET = 1 << 6,  /* By a redirect on the way here. */
     FOUND_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
     FOUND_IN_LOOP = 1 << 8,     /* Under a page that is a copy of one above it, which led there. */
+    FOUND_AS_SIGN_OUT = 1 << 9, /* By the text of its links. */
 };
 
 #define MOST_REDIRECTS 20

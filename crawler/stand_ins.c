@@ -1,0 +1,48 @@
+#include "crawler/stand_ins.h"
+
+#include "base/headers.h"
+#include "parser/challenges.h"
+#include "parser/content_types.h"
+#include "parser/login_signs.h"
+#include "url/logins.h"
+
+/* A challenge has a script or a refresh, and few links. That spares nearly every page a closer look. */
+#define MOST_CHALLENGE_LINKS 24
+
+static const char *find_challenge(const document *doc, const link_sink *links)
+{
+    const char *name = challenge_in_headers(doc->headers);
+    bool may_be_one = !links || (links->has_code && links->count <= MOST_CHALLENGE_LINKS);
+    return !name && may_be_one && document_is_html(doc) ? challenge_in_page(doc) : name;
+}
+
+/* A site may show a form for signing in on its public pages too. So one counts only where the host has shown
+ * us as signed in, has taken the user's cookie away, or has redirected to it. */
+static bool is_signed_out(job *j, const fetch_reply *reply, const document *doc)
+{
+    bool was_led_here = j->discovery.hops;
+    if (!was_led_here && url_signs_in(j->url.target))
+        return false;
+    if (status_is_redirect(reply->status))
+        return j->host_gave_pages && !was_led_here && url_signs_in(headers_get(doc->headers, "location"));
+    if (reply->status == 401)
+        return j->host_gave_pages;
+    if ((!status_is_success(reply->status) && reply->status != 403) || !document_is_html(doc))
+        return false;
+    login_signs signs = html_login_signs(doc);
+    j->shows_signed_in = signs.offers_sign_out;
+    bool was_signed_in = j->was_signed_in || reply->has_lost_login;
+    return !signs.offers_sign_out &&
+           (was_signed_in ? signs.has_password_field || signs.denies_access
+                          : signs.has_password_field && was_led_here && url_signs_in(j->url.target));
+}
+
+bool refuse_stand_in(job *j, const fetch_reply *reply, const document *doc, const link_sink *links)
+{
+    const char *challenger = find_challenge(doc, links);
+    if (!challenger && !(reply->has_login && j->kind == JOB_PAGE && is_signed_out(j, reply, doc)))
+        return false;
+    j->record.failure = challenger ? FAILURE_CHALLENGE : FAILURE_SIGNED_OUT;
+    j->record.detail = span_of(challenger);
+    return true;
+}

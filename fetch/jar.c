@@ -1,0 +1,176 @@
+#include "fetch/jar.h"
+
+#include "base/digest.h"
+#include "base/headers.h"
+
+#include <strings.h>
+
+#define MOST_BYTES (16 * KIB) /* Of a site's own cookies. */
+#define MOST_TRIALS 3
+#define LEAST_ECHO_BYTES 2
+#define MOST_ECHO_BYTES 12
+
+typedef struct {
+    span name, value;
+    buf key;
+} cookie;
+
+static cookie cookie_of(span line)
+{
+    cookie c = {0};
+    span fields[6];
+    line = span_after(line, span_begins(line, "#HttpOnly_") ? 10 : 0);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = span_cut(&line, '\t');
+    c.name = fields[5];
+    c.value = line;
+    buf_printf(&c.key, "%.*s %.*s %.*s", SPAN_ARG(fields[0]), SPAN_ARG(fields[2]), SPAN_ARG(c.name));
+    return c;
+}
+
+static bool has_part(span text, const char *separators, span wanted)
+{
+    for (size_t start = 0, at = 0; at <= text.len; at++) {
+        if (at < text.len && !strchr(separators, text.ptr[at]))
+            continue;
+        if (at - start == wanted.len && strncasecmp(text.ptr + start, wanted.ptr, wanted.len) == 0)
+            return true;
+        start = at + 1;
+    }
+    return false;
+}
+
+/* It is named as one, or it repeats a word of the URL that set it, as with /fr/ or ?view=list. */
+static bool is_preference(const cookie *c, const url *u)
+{
+    static const char *const names[] = {"lang",     "locale", "culture", "i18n",
+                                        "currency", "theme",  "skin",    "_prefs"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (span_search(c->name, names[i]) < c->name.len)
+            return true;
+    size_t len = 0;
+    while (len < c->value.len && is_letter(c->value.ptr[len]))
+        len++;
+    span word = span_first(c->value, len);
+    return len >= LEAST_ECHO_BYTES && c->value.len <= MOST_ECHO_BYTES &&
+           !span_among(word, "ok yes true on set accept accepted agree pass check test") &&
+           has_part(u->target, "/?&=-_", word);
+}
+
+static void lend(const json_t *cookies, CURL *easy)
+{
+    const char *key;
+    json_t *line;
+    json_object_foreach ((json_t *)cookies, key, line)
+        curl_easy_setopt(easy, CURLOPT_COOKIELIST, json_string_value(line));
+}
+
+/* A cookie's bytes need not be UTF-8, and must go back as they came. */
+static json_t *read_handle(CURL *easy)
+{
+    struct curl_slist *lines = NULL;
+    json_t *cookies = json_object();
+    curl_easy_getinfo(easy, CURLINFO_COOKIELIST, &lines);
+    for (const struct curl_slist *line = lines; line; line = line->next) {
+        cookie c = cookie_of(span_of(line->data));
+        json_object_set_new_nocheck(cookies, buf_text(&c.key), json_string_nocheck(line->data));
+        buf_free(&c.key);
+    }
+    curl_slist_free_all(lines);
+    return cookies;
+}
+
+void jar_open(cookie_jar *jar, const access_rules *access, span host, CURL *easy)
+{
+    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
+    *jar = (cookie_jar){.has_login = access_give_cookies(access, host, easy)};
+    jar->kept = jar->has_login ? read_handle(easy) : NULL;
+}
+
+void jar_close(cookie_jar *jar)
+{
+    json_decref(jar->kept);
+    json_decref(jar->held);
+    *jar = (cookie_jar){0};
+}
+
+void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request)
+{
+    jar->is_on_trial = jar->trial == hash_of(request->url.text, 0);
+    jar->sends_held = json_object_size(jar->held) && (jar->is_on_trial || request->follows_cookie);
+    if (jar->sends_held)
+        lend(jar->held, easy);
+}
+
+static void file_cookie(cookie_jar *jar, const char *key, json_t *line, const url *u, bool is_needed)
+{
+    cookie c = cookie_of(json_span(line));
+    bool is_kept = json_object_get(jar->kept, key), is_new = !is_kept && !json_object_get(jar->held, key);
+    if (!is_preference(&c, u) && json_string_length(line) < MOST_BYTES / 2 &&
+        (!is_new || jar->bytes < MOST_BYTES)) {
+        jar->bytes += is_new ? json_string_length(line) : 0;
+        json_object_set_nocheck(is_kept || is_needed ? jar->kept : jar->held, key, line);
+        if (is_needed)
+            json_object_del(jar->held, key);
+    }
+    buf_free(&c.key);
+}
+
+/* Gives whether the server had taken any away. */
+static bool drop_missing(json_t *cookies, const json_t *in_handle)
+{
+    const char *key;
+    json_t *line;
+    void *next;
+    size_t count = json_object_size(cookies);
+    json_object_foreach_safe (cookies, next, key, line)
+        if (!json_object_get(in_handle, key))
+            json_object_del(cookies, key);
+    return json_object_size(cookies) < count;
+}
+
+/* Takes what the handle has, and leaves it only those that are kept. */
+static void sort_out(cookie_jar *jar, CURL *easy, const url *u, bool are_needed)
+{
+    const char *key;
+    json_t *in_handle = read_handle(easy), *line;
+    jar->kept = jar->kept ? jar->kept : json_object();
+    jar->held = jar->held ? jar->held : json_object();
+    jar->has_lost_login |= drop_missing(jar->kept, in_handle) && jar->has_login;
+    if (jar->sends_held)
+        drop_missing(jar->held, in_handle);
+    json_object_foreach (in_handle, key, line)
+        file_cookie(jar, key, line, u, are_needed);
+    json_decref(in_handle);
+    curl_easy_setopt(easy, CURLOPT_COOKIELIST, "ALL");
+    lend(jar->kept, easy);
+}
+
+static bool leads_to_itself(const url *u, span headers)
+{
+    buf target = {0};
+    bool does = url_parse(headers_get(headers, "location"), u, NULL, &target) == URL_OK &&
+                span_equal(buf_span(&target), u->text);
+    buf_free(&target);
+    return does;
+}
+
+bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, const fetch_reply *reply)
+{
+    span headers = buf_span(&reply->headers);
+    int status = reply->status;
+    bool had_held = json_object_size(jar->held), sets = headers_get(headers, "set-cookie").len;
+    bool has_passed =
+        jar->sends_held && status_is_success(status) && (jar->is_on_trial || request->has_come_back);
+    if (sets || jar->sends_held)
+        sort_out(jar, easy, &request->url,
+                 has_passed || (status_is_redirect(status) &&
+                                (jar->has_login || leads_to_itself(&request->url, headers))));
+    bool is_sent_away = had_held && (status == 302 || status == 303 || status == 307);
+    bool is_refused = status == 400 || status == 401 || status == 403 || status == 412;
+    bool tries = (is_sent_away || is_refused) && !jar->sends_held && json_object_size(jar->held) &&
+                 jar->trials < MOST_TRIALS && !request->is_robots;
+    jar->trials += tries;
+    jar->trial = tries ? hash_of(request->url.text, 0) : jar->is_on_trial && status ? 0 : jar->trial;
+    return tries;
+}

@@ -1,0 +1,27 @@
+/* fetch/jar.h: a host's cookies, between its requests.
+ *
+ * A cookie can change every later page, as a choice of language does. So a site's own cookies are held back
+ * unless it shows that it needs them: they go along the redirects that set them, and with one more try of a
+ * request that was turned away. If that gives a page, they are kept. libcurl parses and matches them. */
+#pragma once
+
+#include "base/json.h"
+#include "fetch/request.h"
+
+typedef struct {
+    json_t *kept, *held; /* Lines of a cookies.txt, by domain, path and name. */
+    bool has_login;      /* The user has given cookies for this host, */
+    bool has_lost_login; /* and the server has taken one away. */
+    bool sends_held, is_on_trial;
+    unsigned trials;
+    uint64_t trial; /* A hash of the URL that is to go once more, or 0. */
+    size_t bytes;
+} cookie_jar;
+
+/* For a new handle. */
+void jar_open(cookie_jar *jar, const access_rules *access, span host, CURL *easy);
+void jar_close(cookie_jar *jar);
+
+void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request);
+/* Gives whether the request should go once more, with the cookies that were held back. */
+bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, const fetch_reply *reply);

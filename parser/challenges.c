@@ -1,0 +1,94 @@
+#include "parser/challenges.h"
+
+#include "base/headers.h"
+#include "parser/formats.h"
+
+#define MOST_PAGE_BYTES (512 * KIB)
+/* A page with more to read is about a challenge, or has one in a form. Not counting white space. */
+#define MOST_TEXT_BYTES 2000
+
+/* These firms put scripts into ordinary pages too, so a sign must be one that only the challenge has. */
+static const struct {
+    const char *name;
+    const char *header, *values;
+    const char *code, *more_code; /* In a script or an attribute, where an article would not quote it. */
+    size_t most_bytes;
+} signs[] = {
+    {"Cloudflare", "cf-mitigated", "challenge", "_cf_chl_opt"},
+    {"Cloudflare", .code = "cf-browser-verification"},
+    {"AWS WAF", "x-amzn-waf-action", "challenge captcha", "gokuProps", "awsWaf"},
+    {"Anubis", .code = "anubis_challenge"},
+    {"Anubis", .code = "/.within.website/x/cmd/anubis/"},
+    {"go-away", .code = "/git/go-away/"},
+    {"SiteGround", "sg-captcha", "challenge", "/.well-known/sgcaptcha/"},
+    {"SiteGround", .code = "/.well-known/captcha/", .most_bytes = KIB},
+    {"Vercel", "x-vercel-mitigated", "challenge", "Vercel Security Checkpoint"},
+    {"Imperva", .code = "/_Incapsula_Resource?", "incident_id"},
+    {"Imperva", .code = "/_Incapsula_Resource?", "noindex", 2 * KIB},
+    {"Imperva", .code = "Pardon Our Interruption", "reese"},
+    {"DataDome", .code = "captcha-delivery.com/c.js"},
+    {"DataDome", .code = "captcha-delivery.com/i.js"},
+    {"DataDome", .code = "captcha-delivery.com", .most_bytes = 4 * KIB},
+    {"HUMAN", .code = "px-captcha", "_pxAppId"},
+    {"Akamai", .code = "sec-if-cpt-container"},
+    {"Akamai", .code = "/_sec/cp_challenge/"},
+    {"Akamai", .code = "bm-verify", .most_bytes = 8 * KIB},
+    {"Kasada", .code = "window.KPSDK", "/ips.js", 4 * KIB},
+    {"F5", .code = "\"bobcmn\"", "support ID"},
+    {"Fastly", .code = "/_fs-ch-", "Client Challenge"},
+    {"Sucuri", .code = "sucuri_cloudproxy_js"},
+    {"DDoS-Guard", .code = "/ddos-guard/js-challenge/"},
+    {"Imunify360", .code = "wsidchk"},
+    {"Radware", .code = "Radware Bot Manager Captcha"},
+    {"Bunny Shield", .code = "/.bunny-shield/", "challenge"},
+    {"SafeLine", .code = "/.safeline/", "challenge"},
+    {"Reblaze", .code = "window.rbzns", "winsocks"},
+    {"Alibaba Cloud", .code = "acw_sc__v2", "arg1"},
+    {"testcookie", .code = "slowAES.decrypt", "document.cookie"},
+};
+
+const char *challenge_in_headers(span headers)
+{
+    for (span name, value; headers_next(&headers, &name, &value);)
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (signs[i].header && span_is(name, signs[i].header) && span_among(value, signs[i].values))
+                return signs[i].name;
+    return NULL;
+}
+
+static bool holds(span text, const char *sign)
+{
+    return memmem(text.ptr, text.len, sign, strlen(sign));
+}
+
+static void add_code(const document *doc, buf *out)
+{
+    tag_scanner scanner;
+    tags_start(&scanner, doc->body, SCAN_FASTEST);
+    scanner.every_tag = true;
+    for (tag t; tags_next(&scanner, &t);) {
+        if (t.kind != TAG_A)
+            buf_add(out, t.attributes);
+        if (t.kind == TAG_SCRIPT || t.kind == TAG_TITLE)
+            buf_add(out, t.content);
+    }
+}
+
+const char *challenge_in_page(const document *doc)
+{
+    buf text = {0}, code = {0};
+    const char *name = NULL;
+    if (doc->body.len > MOST_PAGE_BYTES)
+        return NULL;
+    html_add_bare_text(doc, &text);
+    if (text.len <= MOST_TEXT_BYTES)
+        add_code(doc, &code);
+    for (size_t i = 0; !name && code.len && i < COUNT_OF(signs); i++)
+        if ((!signs[i].most_bytes || doc->body.len <= signs[i].most_bytes) &&
+            holds(buf_span(&code), signs[i].code) &&
+            (!signs[i].more_code || span_search(doc->body, signs[i].more_code) < doc->body.len))
+            name = signs[i].name;
+    buf_free(&text);
+    buf_free(&code);
+    return name;
+}

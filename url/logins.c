@@ -1,0 +1,89 @@
+#include "url/logins.h"
+
+#include "base/buf.h"
+
+#define LONGEST_WORD 40
+
+/* Letters alone, so that log-out, log_out and LogOut are one. */
+static const char SIGN_OUT_WORDS[] =
+    "logout logoff signout signoff logmeout endsession destroysession abmelden abmeldung ausloggen "
+    "deconnexion "
+    "déconnexion sedeconnecter sedéconnecter cerrarsesion cerrarsesión desconectar terminarsessao "
+    "disconnetti "
+    "uitloggen afmelden loggaut loggut logud wyloguj wylogujsie wylogujsię odhlasit odhlásit kijelentkezes "
+    "Выйти Выход ログアウト 退出登录 登出 로그아웃";
+static const char SIGN_IN_WORDS[] = "login logon signin signon sso authorize authenticate anmelden anmeldung "
+                                    "einloggen connexion iniciarsesion "
+                                    "inloggen register signup password lostpassword resendpwd";
+/* As in doLogout, user_logout and Special:UserLogout. */
+static const char PREFIXES[] =
+    "do user users member customer account admin auth session cas saml sso oauth oidc wp my";
+/* What follows these is a subject that a page is about. */
+static const char TOPIC_FOLDERS[] = "tag tags tagged category topic topics search docs help questions blog";
+static const char SEARCH_NAMES[] = "q s query search tag term keyword keywords";
+
+static bool is_word(span text, const char *words)
+{
+    char letters[LONGEST_WORD];
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (count == LONGEST_WORD)
+            return false;
+        if (is_alnum(text.ptr[i]) || (text.ptr[i] & 0x80))
+            letters[count++] = text.ptr[i];
+    }
+    span word = {letters, count};
+    for (size_t cut = 0; cut < count; cut++)
+        if ((!cut || span_among(span_first(word, cut), PREFIXES)) && span_among(span_after(word, cut), words))
+            return true;
+    return false;
+}
+
+static bool path_has_word(span path, const char *words)
+{
+    for (span parent = SPAN(""); path.len;) {
+        span segment = span_cut(&path, '/'), name = span_after_last(span_cut(&segment, ';'), ':');
+        name = span_cut(&name, '.');
+        if (is_word(name, words) && !span_among(parent, TOPIC_FOLDERS))
+            return true;
+        parent = name;
+    }
+    return false;
+}
+
+static bool has_word(span target, const char *words)
+{
+    buf text = {0};
+    span query = span_cut(&target, '#');
+    buf_add_percent_decoded(&text, span_cut(&query, '?'));
+    bool has = path_has_word(buf_span(&text), words);
+    while (!has && query.len) {
+        span value = span_cut(&query, '&'), name = span_cut(&value, '=');
+        text.len = 0;
+        buf_add_percent_decoded(&text, value);
+        /* A value may be a route, as in r=site/logout. One that begins as a URL does is where to go
+         * afterwards. */
+        bool is_route = !span_among(name, SEARCH_NAMES) && !span_begins(buf_span(&text), "http") &&
+                        !span_begins(buf_span(&text), "/") && !span_begins(name, "return");
+        has = is_word(name, words) || (is_route && path_has_word(buf_span(&text), words));
+    }
+    buf_free(&text);
+    return has;
+}
+
+bool url_signs_out(span target)
+{
+    return has_word(target, SIGN_OUT_WORDS) || span_search(target, "session/destroy") < target.len ||
+           span_search(target, "sessions/destroy") < target.len;
+}
+
+bool url_signs_in(span target)
+{
+    return has_word(target, SIGN_IN_WORDS) || span_ends(target, "session/new") ||
+           span_ends(target, "sessions/new");
+}
+
+bool label_signs_out(span text)
+{
+    return is_word(span_cut(&text, '('), SIGN_OUT_WORDS); /* The user's name may follow. */
+}
