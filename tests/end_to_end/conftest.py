@@ -3,7 +3,9 @@ import collections
 import http.server
 import itertools
 import json
+import lzma
 import os
+import pathlib
 import shutil
 import socket
 import subprocess
@@ -17,6 +19,9 @@ from selenium import webdriver
 TIPTOE = os.path.abspath(os.environ.get("TIPTOE", "build/release/tiptoe"))
 LOCAL = ["--resolve", "*.test:127.0.0.1", "--allow-private", "--address-delay", "0", "--delay", "0"]
 PORTS = itertools.count(10000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+NODE_TOOLS = ROOT / "build/node"
+needs_node_tools = pytest.mark.skipif(not NODE_TOOLS.exists(), reason="run scripts/install-node-tools")
 Hit = collections.namedtuple("Hit", "host path at headers body")
 os.environ["PATH"] += ":/usr/sbin"
 for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -36,6 +41,14 @@ def tree(size, padding=0):
         links = [f"/{child}" for child in (2 * n + 1, 2 * n + 2) if child < size]
         return page(f"{request.headers['Host']} {n}", *links, text=os.urandom(padding).hex())
     return reply
+
+
+def real_pages():
+    """The pages of the WCXB data set, which lies outside the project."""
+    files = sorted(ROOT.glob("../shared/data/pages/*.jsonl.xz"))
+    if not files:
+        pytest.skip("there is no ../shared/data/pages")
+    return [json.loads(line) for file in files for line in lzma.open(file)]
 
 
 def wait_for(condition, seconds=60):
@@ -90,8 +103,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class Web(http.server.ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self, address="127.0.0.1"):
+    def __init__(self, address="127.0.0.1", tls=None):
         super().__init__((address, 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.pages, self.hits = {}, []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -161,7 +176,7 @@ def pytest_pyfunc_call(pyfuncitem):
     if not pyfuncitem.get_closest_marker("own_network") or os.environ.get("IN_OWN_NETWORK"):
         return None
     test = f"{pyfuncitem.path}::{pyfuncitem.name}"
-    subprocess.run(["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m",
+    subprocess.run(["unshare", "-rnm", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m",
                     "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", test],
                    env={**os.environ, "IN_OWN_NETWORK": "1", "TIPTOE": TIPTOE}, check=True)
     return True

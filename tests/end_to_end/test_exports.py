@@ -11,10 +11,8 @@ import tempfile
 import zipfile
 
 import pytest
-from conftest import Web, page, wait_for
+from conftest import NODE_TOOLS, Web, needs_node_tools, page, wait_for
 
-NODE_TOOLS = pathlib.Path(__file__).resolve().parents[2] / "build/node"
-needs_node_tools = pytest.mark.skipif(not NODE_TOOLS.exists(), reason="run scripts/install-node-tools")
 
 IMAGE = b'<svg xmlns="http://www.w3.org/2000/svg" width="37" height="9"/>'
 PDF = (b"%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"

@@ -1,4 +1,6 @@
+#include "parser/challenges.h"
 #include "parser/content_types.h"
+#include "parser/login_signs.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/parser/bad_html.h"
 
@@ -19,7 +21,9 @@ void fuzz(span input)
     url_view(SPAN("http://a.test/b/c"), &doc.url);
     doc.media_type = document_media_type(doc.headers, doc.body);
     insist(paths_agree(doc.body));
-    links_find(&doc, &(link_sink){.found = check_link, .wants_assets = input.len % 2});
+    links_find(&doc, &(link_sink){.found = check_link, .wants_assets = input.len % 2, .reads_labels = true});
+    challenge_in_page(&doc);
+    html_login_signs(&doc);
     facts found = {0};
     document_facts(&doc, &found);
     facts_free(&found);

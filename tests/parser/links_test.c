@@ -119,7 +119,28 @@ START_TEST(a_change_of_markup_is_no_change_of_text)
 }
 END_TEST
 
-TESTS(every_kind_of_link_is_found, nofollow_holds_for_whom_it_addresses,
-      a_query_is_in_the_pages_encoding_and_a_path_in_utf8, assets_are_found_in_pages_and_styles,
-      sitemaps_and_feeds_are_known_by_their_content, no_entity_is_ever_expanded,
-      a_change_of_markup_is_no_change_of_text)
+START_TEST(modules_lazy_images_and_nested_documents_are_found)
+{
+    assert_links(
+        page_of("",
+                SPAN("<script type=module>import{a}from'./1';import\"/2\";export*from\"../3\";import('./4');"
+                     "import x from 'react';// import './no'\n s=\"import './no'\";r=/[/']import'.\\/no'/;"
+                     "t=`import './no' ${import(`./5`)}`;import('./no'+x);a.import('./no');b=c/2;"
+                     "new URL('6',import.meta.url);new URL('no',base)</script>"
+                     "<script type=importmap>{\"imports\":{\"a\":\"/7\",\"b/\":\"/no/\"}}</script>"
+                     "<script type=text/template>import './no'</script>")),
+        true, "+/d/1 +/2 +/3 +/d/4 +/d/5 +/d/6 +/7 ");
+    assert_links(
+        page_of(
+            "",
+            SPAN("<img data-lazy-srcset='1.gif 2x' data-lazy=true><div data-bg=2.jpg data-original=no></div>"
+                 "<iframe srcdoc='<base href=/b/><a href=3><iframe srcdoc=\"&amp;lt;img src=4>\">'></iframe>"
+                 "<a href=5><a href='/cdn-cgi/l/email-protection#1a73'>")),
+        true, "+/d/1.gif +/d/2.jpg /b/3 +/b/4 /d/5 ");
+}
+END_TEST
+
+TESTS(every_kind_of_link_is_found, modules_lazy_images_and_nested_documents_are_found,
+      nofollow_holds_for_whom_it_addresses, a_query_is_in_the_pages_encoding_and_a_path_in_utf8,
+      assets_are_found_in_pages_and_styles, sitemaps_and_feeds_are_known_by_their_content,
+      no_entity_is_ever_expanded, a_change_of_markup_is_no_change_of_text)

@@ -1,0 +1,144 @@
+"""What is not the page is never stored as the page, and an ordinary page is never taken for such."""
+import pathlib
+import urllib.parse
+
+import pytest
+from conftest import page, real_pages
+
+STORY = page("Tides", text="The harbour empties twice a day.")
+CHALLENGES = {
+    "Imperva": (200, {}, '<html><head><META NAME="robots" CONTENT="noindex,nofollow">'
+                         '<script src="/_Incapsula_Resource?SWJIYLWA=5074a7"></script><body></body></html>'),
+    "DataDome": (403, {}, "<p id=cmsg>Please enable JS</p><script>var dd={'host':'geo.captcha-delivery.com'}</script>"),
+    "SiteGround": (202, {}, '<meta http-equiv="refresh" content="0;/.well-known/sgcaptcha/?r=%2F">'),
+    "Cloudflare": (503, {}, "<title>Un momento</title><script>window._cf_chl_opt={cvId:'3'}</script>"),
+    "Vercel": (429, {"X-Vercel-Mitigated": "challenge"}, ""),
+    "Fastly": (200, {}, '<title>Client Challenge</title><script src="/_fs-ch-1T1wm/script.js"></script>'),
+}
+
+
+def texts(tiptoe, *options):
+    return {urllib.parse.urlsplit(row["url"])._replace(scheme="", netloc="").geturl(): row["text"]
+            for row in tiptoe.rows("--fields", "url,text", *options)}
+
+
+def write_cookies(domain="a.test"):
+    pathlib.Path("cookies.txt").write_text(f".{domain}\tTRUE\t/\tFALSE\t0\tsid\tmine\n")
+    return "--cookies", "cookies.txt"
+
+
+@pytest.mark.parametrize("firm", CHALLENGES)
+def test_a_challenge_is_a_failure_and_the_good_version_stays(tiptoe, web, firm):
+    web.pages = {"/": STORY}
+    tiptoe.crawl(web.url())
+    web.pages = {"/": CHALLENGES[firm]}
+    assert "only its owner can let the crawler in" in tiptoe("recrawl", "--retries", 0).stderr
+    assert "harbour" in texts(tiptoe)["/"] and tiptoe.status()["errors"] == {"challenge": 1}
+    assert firm in tiptoe("explain", web.url()).stdout
+
+
+@pytest.mark.parametrize("robots", [None, CHALLENGES["SiteGround"]])
+def test_a_site_that_challenges_all_is_parked_with_its_urls(tiptoe, web, robots):
+    web.pages = {"/robots.txt": robots, "*": CHALLENGES["SiteGround"]}
+    tiptoe.crawl(*[web.url(f"/{n}") for n in range(30)], "--retries", 1, code=1)
+    status = tiptoe.status()
+    assert status["queued"] == 30 and "challenge" in status["parked"][0]["parked"] and len(web.hits) <= 6
+
+
+def test_pages_that_mention_a_challenge_or_carry_its_firms_script_are_pages(tiptoe, web):
+    web.pages = {"/quote": "<script>1</script><pre>&lt;script>window._cf_chl_opt = {}</pre>",
+                 "/shell": '<title>App</title><div id=app></div><script src="/_Incapsula_Resource?SWJ=1"></script>',
+                 "/cf": STORY + '<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
+                 "/long": page("How", text="word " * 900) + '<script>{"post": "window._cf_chl_opt"}</script>'}
+    tiptoe.crawl(*map(web.url, web.pages))
+    assert set(texts(tiptoe)) == set(web.pages)
+
+
+def test_no_real_page_is_taken_for_a_challenge_or_for_signing_out(tiptoe, web):
+    pages = {f"p{row['id']}.a.test": row for row in real_pages()}
+    links = [web.url(urllib.parse.urlsplit(row["url"]).path or "/", host) for host, row in pages.items()]
+
+    def reply(request):
+        row = pages.get(request.headers["Host"].split(":")[0])
+        return row["html"].encode(errors="replace") if row else page("All", *links)
+    web.pages = {"/robots.txt": None, "*": reply}
+    tiptoe.crawl(web.url(), "--scope", "domain", "--max-depth", 1, "--allow-trap", "all", "--retries", 0,
+                 *write_cookies())
+    assert tiptoe.status()["errors"] == {}
+    assert {row["url"] for row in tiptoe.rows("--all", "--fields", "url")} >= set(links)
+
+
+@pytest.mark.parametrize("byte_range", ["bytes 0-9/500", "bytes 10-19/20", "bytes 0-9/*", None])
+def test_a_part_is_not_the_whole(tiptoe, web, byte_range):
+    web.pages = {"/": (206, {"Content-Range": byte_range} if byte_range else {}, "0123456789")}
+    tiptoe.crawl(web.url(), "--retries", 0, code=1)
+    assert tiptoe.rows("--all", "--fields", "error") == [{"error": "partial"}]
+
+
+@pytest.mark.parametrize("has_login", [False, True])
+@pytest.mark.parametrize("switch, reply", [
+    ("/fr/", (200, {"Set-Cookie": "site=fr_FR; Path=/"}, "bonjour")),
+    ("/other", (200, {"Set-Cookie": "ui=2; Path=/"}, "bonjour")),
+    ("/set?to=fr", (302, {"Set-Cookie": "NEXT_LOCALE=fr; Path=/", "Location": "/3"}, "")),
+])
+def test_a_choice_on_one_page_does_not_change_the_others(tiptoe, web, switch, reply, has_login):
+    web.pages = {"/robots.txt": None, switch: reply, "*": lambda r: page(r.path, switch, "/1", "/2", "/3")}
+    tiptoe.crawl(web.url(), *(write_cookies() if has_login else ()))
+    assert {hit.headers["Cookie"] for hit in web.hits} == {"sid=mine" if has_login else None}
+
+
+@pytest.mark.parametrize("refusal", [(403, {}, "no"), (302, {"Location": "/"}, "")])
+def test_a_site_that_needs_its_own_cookie_gets_it(tiptoe, web, refusal):
+    paths = [f"/{n}" for n in range(8)]
+    web.pages = {"/robots.txt": None, "/": (200, {"Set-Cookie": "pass=8f1c"}, page("Home", *paths)),
+                 "*": lambda request: page(request.path) if request.headers["Cookie"] == "pass=8f1c" else refusal}
+    tiptoe.crawl(web.url())
+    assert set(texts(tiptoe)) == {"/", *paths} and len(web.hits) == 11
+
+
+SIGN_OUTS = ["/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff", "/index.php?title=Special:UserLogout",
+             "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1"]
+HARMLESS = ["/blog/logout-buttons", "/search?q=logout", "/tags/logout", "/catalog/outdoor", "/dialogout"]
+
+
+def test_links_that_sign_out_are_skipped_only_with_a_login(tiptoe, web):
+    web.pages = {"/": page("Home", *SIGN_OUTS, *HARMLESS) + '<a href="/bye"><i class=x></i> Sign out</a>',
+                 "*": lambda request: page(request.path)}
+    tiptoe.crawl(web.url(), "--bearer", "s3cret")
+    assert set(texts(tiptoe)) == {"/", *HARMLESS} and tiptoe.status()["skipped"] == {"sign-out": len(SIGN_OUTS) + 1}
+    tiptoe.crawl(web.url(), "--dir", "anonymous")
+    assert tiptoe.status("--dir", "anonymous")["skipped"] == {}
+
+
+@pytest.mark.parametrize("ended", [
+    (302, {"Location": "/accounts/login/?next=/"}, ""), (401, {}, ""), (200, {}, "<h1>Permission Denied</h1>"),
+    (200, {}, page("Welcome", text="word " * 500) + "<form><input type=password></form>")])
+def test_a_session_that_ends_parks_the_host_and_a_new_one_carries_on(tiptoe, web, ended):
+    paths, last = [f"/{n}" for n in range(12)], [5]
+    web.pages = {"/robots.txt": None, "*": lambda request: ended if len(web.hits) > last[0] else
+                 page(request.path, *paths, text="members") + "<form action=/leave><button>Log out</button></form>"}
+    told = tiptoe.crawl(web.url(), *write_cookies()).stderr
+    assert "parked" in told and "asks for a login again" in told
+    assert len(texts(tiptoe, "--all")) == 4 and tiptoe.status()["queued"] == 9
+    last[0] = 1000
+    tiptoe.crawl(*write_cookies())
+    assert [text[:7] for text in texts(tiptoe).values()] == ["members"] * 13
+
+
+@pytest.mark.parametrize("with_304", [False, True])
+@pytest.mark.parametrize("wish", [{"TDM-Reservation": "1"}, {"Content-Signal": "ai-train=no"}, {"X-Robots-Tag": "noai"}])
+def test_a_recrawl_sees_a_new_wish_in_the_headers(tiptoe, web, wish, with_304):
+    headers = {"ETag": '"1"'}
+    web.pages = {"/": lambda r: (304, headers, "") if with_304 and r.headers["If-None-Match"] else (200, headers, STORY)}
+    tiptoe.crawl(web.url())
+    headers.update(wish)
+    tiptoe("recrawl")
+    assert not texts(tiptoe, "--for", "ai-train") and "harbour" in texts(tiptoe)["/"]
+
+
+def test_a_recrawl_sees_a_new_wish_in_robots_txt(tiptoe, web):
+    web.pages = {"/": page("Home", "/1"), "/1": STORY}
+    tiptoe.crawl(web.url())
+    web.pages["/robots.txt"] = "User-agent: *\nContent-Signal: ai-train=no\n"
+    tiptoe("recrawl")
+    assert not texts(tiptoe, "--for", "ai-train") and len(web.hits) == 6
