@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucnv_cb.h>
+#include <unicode/ucsdet.h>
 #include <unicode/ustring.h>
 #include <unicode/utf8.h>
+
+#define LEAST_CONFIDENCE 10 /* Which is what ICU gives an encoding that the bytes merely fit. */
 
 #define ISO_8859(n) "iso-8859-" #n " iso8859-" #n " iso8859" #n " iso_8859-" #n
 #define WINDOWS(n) "windows-" #n " cp" #n " x-cp" #n
@@ -110,6 +113,18 @@ bool is_utf8(span text)
         }
     }
     return true;
+}
+
+const charset *charset_detect(span bytes)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    UCharsetDetector *detector = mem_checked(ucsdet_open(&status));
+    ucsdet_setText(detector, bytes.ptr, (int32_t)MIN(bytes.len, MIB), &status);
+    const UCharsetMatch *match = ucsdet_detect(detector, &status);
+    bool is_likely = match && ucsdet_getConfidence(match, &status) > LEAST_CONFIDENCE;
+    const charset *found = is_likely ? charset_by_label(span_of(ucsdet_getName(match, &status))) : NULL;
+    ucsdet_close(detector);
+    return found && charset_keeps_ascii(found) ? found : NULL;
 }
 
 static UConverter *open_converter(const char *name)

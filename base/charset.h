@@ -25,4 +25,7 @@ void charset_decode(const charset *c, span bytes, buf *out);
  * becomes "%26%23NNN%3B". */
 void charset_encode_query(const charset *c, span text, buf *out);
 
+/* Guesses from bytes that are not ASCII. NULL if there is no telling. */
+const charset *charset_detect(span bytes);
+
 bool is_utf8(span text);

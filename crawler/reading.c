@@ -175,12 +175,15 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     document doc = {j->url, buf_span(&reply->headers), .is_sitemap = j->discovery.flags & FOUND_AS_SITEMAP,
                     .robots_token = r->settings->token};
     record->media_type = declared_media_type(doc.headers);
+    if (reply->unwanted)
+        refuse_stand_in(j, reply, &doc, NULL);
     if (reply->unwanted || !decode(r, j, reply, job_most_bytes(j, r->settings), &doc.body))
         return;
     record->media_type = doc.media_type = document_media_type(doc.headers, doc.body);
     doc.is_sitemap |= (j->discovery.flags & FOUND_AS_SEED) && is_gzip(doc.body);
     if (!doc.is_sitemap && !keeps_type(j, r->settings, reply->status, doc.media_type)) {
         j->unwanted_type = true;
+        refuse_stand_in(j, reply, &doc, NULL);
         return;
     }
     record->sha256 = sha256_of(doc.body);

@@ -8,6 +8,7 @@
 
 /* A challenge has a script or a refresh, and few links. That spares nearly every page a closer look. */
 #define MOST_CHALLENGE_LINKS 24
+#define MOST_WALL_BYTES (4 * KIB)
 
 static const char *find_challenge(const document *doc, const link_sink *links)
 {
@@ -21,7 +22,7 @@ static const char *find_challenge(const document *doc, const link_sink *links)
 static bool is_signed_out(job *j, const fetch_reply *reply, const document *doc)
 {
     bool was_led_here = j->discovery.hops;
-    if (!was_led_here && url_signs_in(j->url.target))
+    if (!was_led_here && url_asks_for_password(j->url.target))
         return false;
     if (status_is_redirect(reply->status))
         return j->host_gave_pages && !was_led_here && url_signs_in(headers_get(doc->headers, "location"));
@@ -37,12 +38,29 @@ static bool is_signed_out(job *j, const fetch_reply *reply, const document *doc)
                           : signs.has_password_field && was_led_here && url_signs_in(j->url.target));
 }
 
+/* A small page that sets a cookie and loads itself again. */
+static bool is_cookie_wall(const fetch_reply *reply, const document *doc)
+{
+    span refresh =
+        reply->can_go_with_cookies && doc->body.len <= MOST_WALL_BYTES ? html_quick_refresh(doc) : SPAN("");
+    buf target = {0};
+    bool is = refresh.len && url_parse(refresh_target(refresh), &doc->url, NULL, &target) == URL_OK &&
+              span_equal(buf_span(&target), doc->url.text);
+    buf_free(&target);
+    return is;
+}
+
 bool refuse_stand_in(job *j, const fetch_reply *reply, const document *doc, const link_sink *links)
 {
     const char *challenger = find_challenge(doc, links);
-    if (!challenger && !(reply->has_login && j->kind == JOB_PAGE && is_signed_out(j, reply, doc)))
-        return false;
-    j->record.failure = challenger ? FAILURE_CHALLENGE : FAILURE_SIGNED_OUT;
-    j->record.detail = span_of(challenger);
-    return true;
+    failure f = challenger                                                                ? FAILURE_CHALLENGE
+                : is_cookie_wall(reply, doc)                                              ? FAILURE_COOKIES
+                : reply->has_login && j->kind == JOB_PAGE && is_signed_out(j, reply, doc) ? FAILURE_SIGNED_OUT
+                                                                                          : FAILURE_NONE;
+    if (f) {
+        j->record.failure = f;
+        j->record.detail = span_of(challenger);
+        j->unwanted_type = false;
+    }
+    return f;
 }

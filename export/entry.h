@@ -13,6 +13,7 @@ enum {
     NEED_MARKDOWN = 1 << 5,
     NEED_ANCHORS = 1 << 6,
     NEED_MAIN_TEXT = 1 << 7,
+    NEED_BYLINE = 1 << 9,
     NEED_STORED = 1 << 8, /* The body as it is stored, which NEED_BODY implies. */
 };
 

@@ -84,7 +84,9 @@ static unsigned needs_of(const export_plan *plan)
     unsigned needs = plan->format->needs | plan->context.fields.needs;
     needs |= plan->query->purpose ? NEED_FACTS | NEED_SITE_WISHES : 0;
     needs |= plan->query->near_duplicates ? NEED_MAIN_TEXT : 0;
-    needs |= needs & (NEED_FACTS | NEED_TEXT | NEED_MARKDOWN | NEED_ANCHORS | NEED_MAIN_TEXT) ? NEED_BODY : 0;
+    needs |= needs & (NEED_FACTS | NEED_TEXT | NEED_MARKDOWN | NEED_ANCHORS | NEED_MAIN_TEXT | NEED_BYLINE)
+                 ? NEED_BODY
+                 : 0;
     return needs | (needs & NEED_BODY ? NEED_STORED : 0);
 }
 

@@ -3,13 +3,19 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "export/kinds.h"
+#include "extract/budget.h"
 #include "extract/extractor.h"
 #include "parser/content_types.h"
 #include "storage/bodies.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 #define MOST_NAMED_DAMAGED 10
+#define BODY_COPIES 4
+#define OWN_MEMORY (24 * MIB) /* The program, and the process that reads the store. */
+#define LARGE_SHARE (64 * MIB)
+#define MEMORY_A_THREAD (12 * MIB)
 
 enum { GATE_CHOOSE, GATE_WRITE, GATES };
 
@@ -22,6 +28,7 @@ typedef struct {
     pthread_mutex_t read_lock, lock, scratch_lock;
     pthread_cond_t moved;
     uint64_t tickets, turns[GATES];
+    size_t memory, memory_in_use;
     atomic_bool is_over;
     bool has_failed;
     error failure;
@@ -34,7 +41,7 @@ typedef struct {
     coder *coder;
     extractor *extractor;
     buf batch, decoded, rows, joined, packed;
-    size_t row_count;
+    size_t row_count, memory;
 } hand;
 
 span pack_bytes(coder *c, packing how, span bytes, buf *room)
@@ -75,6 +82,55 @@ static void leave_gate(pipeline *p, int gate)
     pthread_mutex_unlock(&p->lock);
 }
 
+static unsigned parts_wanted(const export_plan *plan)
+{
+    unsigned needs = plan->selection.needs;
+    unsigned parts = (needs & NEED_TEXT ? WANT(PART_TEXT) : 0) |
+                     (needs & NEED_MARKDOWN ? WANT(PART_MARKDOWN) : 0) |
+                     (needs & NEED_BYLINE ? WANT_BYLINE : 0) | (needs & NEED_ANCHORS ? WANT(PART_LINKS) : 0) |
+                     (needs & NEED_MAIN_TEXT ? WANT(PART_MAIN_TEXT) : 0);
+    return parts && plan->query->main_content ? parts | WANT_MAIN_CONTENT : parts;
+}
+
+static size_t memory_for(const pipeline *p, const fetch_record *r)
+{
+    unsigned needs = p->plan->selection.needs;
+    return parts_wanted(p->plan) ? extraction_memory(r->size, span_is(r->media_type, "application/pdf"))
+           : needs & NEED_BODY   ? BODY_COPIES * r->size
+                                 : 0;
+}
+
+/* Its pages are worked on one after the other, but their rows stay until the end. Batches take their share in
+ * order, so the first always gets it. */
+static void take_memory(hand *h)
+{
+    pipeline *p = h->pipeline;
+    entry e;
+    h->memory = 0;
+    for (wire in = {buf_span(&h->batch), false}; wire_more(&in) && entry_decode(&in, &e);)
+        h->memory = MAX(h->memory, memory_for(p, &e.record));
+    h->memory += BODY_COPIES * MIB + h->batch.len;
+    pthread_mutex_lock(&p->lock);
+    while (p->memory_in_use && p->memory_in_use + h->memory > p->memory)
+        pthread_cond_wait(&p->moved, &p->lock);
+    p->memory_in_use += h->memory;
+    pthread_mutex_unlock(&p->lock);
+}
+
+static void give_memory_back(hand *h)
+{
+    pipeline *p = h->pipeline;
+    buf_reset(&h->batch);
+    buf_reset(&h->joined);
+    buf_reset(&h->packed);
+    if (h->memory > LARGE_SHARE)
+        malloc_trim(0);
+    pthread_mutex_lock(&p->lock);
+    p->memory_in_use -= h->memory;
+    pthread_cond_broadcast(&p->moved);
+    pthread_mutex_unlock(&p->lock);
+}
+
 static bool read_batch(hand *h, uint64_t *ticket)
 {
     pipeline *p = h->pipeline;
@@ -88,17 +144,10 @@ static bool read_batch(hand *h, uint64_t *ticket)
     bool has_batch = h->batch.len && !p->is_over;
     *ticket = p->tickets;
     p->tickets += has_batch;
+    if (has_batch)
+        take_memory(h);
     pthread_mutex_unlock(&p->read_lock);
     return has_batch;
-}
-
-static unsigned parts_wanted(const export_plan *plan)
-{
-    unsigned needs = plan->selection.needs;
-    unsigned parts =
-        (needs & NEED_TEXT ? WANT(PART_TEXT) : 0) | (needs & NEED_MARKDOWN ? WANT(PART_MARKDOWN) : 0) |
-        (needs & NEED_ANCHORS ? WANT(PART_LINKS) : 0) | (needs & NEED_MAIN_TEXT ? WANT(PART_MAIN_TEXT) : 0);
-    return parts && plan->query->main_content ? parts | WANT_MAIN_CONTENT : parts;
 }
 
 static bool prepare_row(hand *h, row *r, error *err)
@@ -115,7 +164,10 @@ static bool prepare_row(hand *h, row *r, error *err)
     if (has_body && !e->is_damaged) {
         e->is_damaged =
             !body_unpack(h->coder, e->stored, codings, &e->record.sha256, e->record.size, &h->decoded);
-        buf_set(&r->body, buf_span(&h->decoded)); /* The decoder leaves far more room than a row needs. */
+        if (h->decoded.len > h->decoded.cap / 4)
+            buf_swap(&r->body, &h->decoded);
+        else /* The decoder leaves far more room than a small row needs. */
+            buf_set(&r->body, buf_span(&h->decoded));
         buf_reset(&h->decoded);
     }
     r->document = (document){
@@ -130,6 +182,11 @@ static bool prepare_row(hand *h, row *r, error *err)
     }
     if (!has_body || !parts || wishes_object_to(r->wishes, plan->query->purpose))
         return true;
+    if (!span_is(e->record.media_type, "application/pdf") &&
+        memory_for(h->pipeline, &e->record) > h->pipeline->memory) {
+        buf_add_text(&r->extraction.problem, "it is too large for --memory");
+        return true;
+    }
     if (!extractor_run(h->extractor, &r->document, parts, &r->extraction, err))
         return false;
     if ((needs & NEED_MAIN_TEXT) && fetch_is_page(&e->record))
@@ -268,6 +325,7 @@ static void clear_rows(hand *h)
         *r = (row){0};
     }
     h->row_count = 0;
+    give_memory_back(h);
 }
 
 static void *work(void *context)
@@ -303,7 +361,13 @@ bool pipeline_run(export_plan *plan, source *from, buf *first, export_counts *co
                   PTHREAD_MUTEX_INITIALIZER,
                   PTHREAD_COND_INITIALIZER};
     /* More hands than cores, since one that is ahead waits at a gate. Fewer will do if some cannot start. */
-    unsigned count = plan->query->follow ? 1 : core_count() + core_count() / 2 + 1, started = 1;
+    const query *q = plan->query;
+    p.memory = (size_t)q->memory - OWN_MEMORY;
+    unsigned count = q->follow    ? 1
+                     : q->threads ? (unsigned)q->threads
+                                  : core_count() + core_count() / 2 + 1,
+             started = 1;
+    count = (unsigned)MIN(count, p.memory / MEMORY_A_THREAD);
     hand *hands = mem_zeroed(count * sizeof *hands);
     for (unsigned i = 0; i < count; i++)
         hands[i] = (hand){.pipeline = &p, .coder = coder_new(), .extractor = extractor_new()};

@@ -34,13 +34,17 @@ static const option rows[] = {
      "The feed of changes after this cursor, in order; 0 is its start", .most = UNLIMITED - 1},
     {"follow", OPTION_FLAG, AT(follow), NULL, NULL, "The same, and then wait for more"},
     {"main-content", OPTION_FLAG, AT(main_content), NULL, NULL,
-     "Leave menus, footers and banners out of text and Markdown"},
+     "Keep only the page's own content in text and Markdown: no menus, teasers or banners"},
     {"for", OPTION_CHOICE, AT(purpose), "any|search|ai-input|ai-train", "any",
      "Leave out pages whose publishers object to this use"},
     {"near-duplicates", OPTION_CHOICE, AT(near_duplicates), "keep|mark|drop", "keep",
      "What to do with a page whose text is nearly that of an earlier one"},
     {"split-size", OPTION_SIZE, AT(split_size), "SIZE", "none", "Begin a new WARC file after this much",
      .least = 1},
+    {"threads", OPTION_COUNT, AT(threads), "N", NULL, "Pages to work on at once (default: by the cores)", 1,
+     256},
+    {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in, for all its processes together",
+     64 * MIB, MIB *MIB},
 };
 
 const option_table FILTER_TABLE = {filters, COUNT_OF(filters)}, EXPORT_TABLE = {rows, COUNT_OF(rows)};

@@ -15,7 +15,7 @@ typedef struct {
     bool all, all_versions, follow, main_content;
     int64_t since;
     int purpose, near_duplicates;
-    int64_t split_size, limit;
+    int64_t split_size, limit, threads, memory;
 
     const json_t *hosts, *matches, *statuses, *types;
     usec after, before;

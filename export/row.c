@@ -37,6 +37,9 @@ SPAN_FIELD(description, buf_span(&r->facts.description))
 SPAN_FIELD(language, buf_span(&r->facts.language))
 SPAN_FIELD(canonical, buf_span(&r->facts.canonical))
 SPAN_FIELD(tdm_policy, buf_span(&r->facts.tdm_policy))
+SPAN_FIELD(headline, buf_span(&r->extraction.parts[PART_HEADLINE]))
+SPAN_FIELD(author, buf_span(&r->extraction.parts[PART_AUTHOR]))
+SPAN_FIELD(published, buf_span(&r->extraction.parts[PART_PUBLISHED]))
 SPAN_FIELD(text_error, buf_span(&r->extraction.problem))
 
 static json_t *get_status(const row *r)
@@ -179,6 +182,9 @@ const field FIELDS[] = {
     FIELD(duplicate_of, 0, "The URL that first gave the same body"),
     FIELD(near_duplicate_of, 0, "With --near-duplicates mark: an earlier URL with nearly the same text"),
     FIELD(title, NEED_FACTS, "The page's title"),
+    FIELD(headline, NEED_BYLINE, "Its own heading, without the site's name"),
+    FIELD(author, NEED_BYLINE, "Who wrote it"),
+    FIELD(published, NEED_BYLINE, "When it was published, in RFC 3339 or as a date"),
     FIELD(text, NEED_TEXT, "Its plain text"),
     FIELD(text_error, NEED_TEXT, "Why it has no text, if it should have had"),
     FIELD(markdown, NEED_MARKDOWN, "It as Markdown, with absolute links"),

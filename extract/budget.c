@@ -8,13 +8,28 @@
 /* gumbo reads about 17 MB a second, so an honest page uses a twentieth of its time. */
 #define BASE_TIME (2 * SECOND)
 #define TIME_PER_MIB SECOND
-#define BASE_MEMORY (64 * MIB)
-#define MEMORY_PER_BYTE 96
-#define MOST_MEMORY (1024 * MIB)
+#define REPAIR_BASE_MEMORY (8 * MIB)
+#define REPAIR_MEMORY_PER_BYTE 12
+#define PDF_BASE_MEMORY (64 * MIB)
+#define PDF_MEMORY_PER_BYTE 96
+#define PDF_MOST_MEMORY (1024 * MIB)
+/* A node of 24 bytes for every two of a page at worst, and its text in a few copies. */
+#define MEMORY_PER_BYTE 20
 
-size_t extractor_memory_budget(size_t document_bytes)
+size_t repair_memory_budget(size_t document_bytes)
 {
-    return MIN(BASE_MEMORY + MEMORY_PER_BYTE * document_bytes, MOST_MEMORY);
+    return REPAIR_BASE_MEMORY + REPAIR_MEMORY_PER_BYTE * document_bytes;
+}
+
+size_t pdf_memory_budget(size_t document_bytes)
+{
+    return MIN(PDF_BASE_MEMORY + PDF_MEMORY_PER_BYTE * document_bytes, PDF_MOST_MEMORY);
+}
+
+size_t extraction_memory(size_t document_bytes, bool is_pdf)
+{
+    return is_pdf ? PDF_BASE_MEMORY + MEMORY_PER_BYTE * document_bytes
+                  : REPAIR_BASE_MEMORY + MEMORY_PER_BYTE * document_bytes;
 }
 
 void extractor_start_timer(size_t document_bytes)

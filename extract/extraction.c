@@ -1,7 +1,6 @@
 #include "extract/extraction.h"
 
-#include "extract/tree.h"
-#include "parser/content_types.h"
+#include "extract/markdown.h"
 
 void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out)
 {
@@ -11,15 +10,6 @@ void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction
         else if (wanted & WANT(p))
             buf_add(&out->parts[p], text);
     }
-}
-
-void plain_extract(const document *doc, unsigned wanted, extraction *out)
-{
-    buf text = {0};
-    document_decode(doc, &text);
-    bool is_markdown = span_ends(doc->media_type, "markdown") || span_ends(doc->url.path, ".md");
-    extraction_of_text(buf_span(&text), is_markdown, wanted, out);
-    buf_free(&text);
 }
 
 void extraction_reset(extraction *e)

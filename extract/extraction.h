@@ -7,11 +7,15 @@ typedef enum {
     PART_TEXT,
     PART_MAIN_TEXT, /* Without menus and footers, whether or not WANT_MAIN_CONTENT says so. */
     PART_MARKDOWN,
+    PART_HEADLINE,
+    PART_AUTHOR,
+    PART_PUBLISHED,
     PART_LINKS, /* Pairs of URL and anchor text, each behind its length. */
     PART_COUNT,
 } part;
 
 #define WANT(part) (1U << (part))
+#define WANT_BYLINE WANT(PART_HEADLINE) /* And the two that follow. */
 #define WANT_MAIN_CONTENT WANT(PART_COUNT)
 
 typedef struct {
@@ -24,4 +28,3 @@ void extraction_free(extraction *e);
 
 /* Fills the wanted parts from a text that has no structure. */
 void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out);
-void plain_extract(const document *doc, unsigned wanted, extraction *out);

@@ -5,7 +5,7 @@
 #include "base/wire.h"
 #include "extract/budget.h"
 #include "extract/formats.h"
-#include "extract/tree.h"
+#include "extract/repair.h"
 #include "parser/content_types.h"
 
 #include <errno.h>
@@ -20,11 +20,8 @@
 
 #define READY "ready"
 
-static const struct {
-    void (*extract)(const document *doc, unsigned wanted, extraction *out);
-    bool needs_child; /* It may crash or run away. */
-} kinds[] = {
-    [TEXT_PLAIN] = {plain_extract}, [TEXT_HTML] = {html_extract, true}, [TEXT_PDF] = {pdf_extract, true}};
+static bool (*const kinds[])(const document *doc, unsigned wanted, effort how, extraction *out) = {
+    [TEXT_PLAIN] = plain_extract, [TEXT_HTML] = html_extract, [TEXT_PDF] = pdf_extract};
 
 struct extractor {
     pid_t child;
@@ -102,20 +99,23 @@ static const char *cause_of_death(int status)
     return "the parser crashed on it";
 }
 
-void extract_here(const document *doc, unsigned wanted, extraction *out)
+static bool extract_with(effort how, const document *doc, unsigned wanted, extraction *out)
 {
     text_kind kind = content_type_of(doc)->text;
-    if (kind)
-        kinds[kind].extract(doc, wanted, out);
+    return !kind || kinds[kind](doc, wanted, how, out);
+}
+
+void extract_here(const document *doc, unsigned wanted, extraction *out)
+{
+    if (!extract_with(FIRST_TRY, doc, wanted, out))
+        extract_with(IN_CHILD, doc, wanted, out);
 }
 
 bool extractor_run(extractor *e, const document *doc, unsigned wanted, extraction *out, error *err)
 {
     extraction_reset(out);
-    if (!kinds[content_type_of(doc)->text].needs_child) {
-        extract_here(doc, wanted, out);
+    if (extract_with(FIRST_TRY, doc, wanted, out))
         return true;
-    }
     if (!e->child && !start_child(e, err))
         return false;
     buf_reset(&e->message);
@@ -125,7 +125,9 @@ bool extractor_run(extractor *e, const document *doc, unsigned wanted, extractio
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         wire_put_span(&e->message, fields[i]);
     if (!file_write_frame(e->socket, buf_span(&e->message)) || !file_read_frame(e->socket, &e->message)) {
-        buf_add_text(&out->problem, cause_of_death(end_child(e)));
+        int status = end_child(e);
+        if (!extract_with(LAST_RESORT, doc, wanted, out))
+            buf_add_text(&out->problem, cause_of_death(status));
         return true;
     }
     wire in = {buf_span(&e->message), false};
@@ -146,7 +148,7 @@ static void answer(buf *message, extraction *result)
     doc.body = wire_get_span(&in);
     extraction_reset(result);
     extractor_start_timer(doc.body.len);
-    extract_here(&doc, wanted, result);
+    extract_with(IN_CHILD, &doc, wanted, result);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     buf_reset(message);
     for (part p = 0; p < PART_COUNT; p++)
@@ -168,6 +170,5 @@ int extractor_serve(void)
         answer(&message, &result);
     buf_free(&message);
     extraction_free(&result);
-    tree_release();
     return 0;
 }

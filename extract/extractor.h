@@ -1,7 +1,8 @@
-/* extract/extractor.h: full parses, in a child process with budgets.
+/* extract/extractor.h: gets the texts of a document, in a child process with budgets where that is needed.
  *
- * gumbo aborts on some pages and takes minutes or gigabytes on others. Such a page costs one child,
- * and is reported without text. The child is this same program, started with EXTRACTOR_COMMAND. */
+ * It is for PDF, and for the few pages whose tree needs gumbo, which aborts on some and takes minutes or
+ * gigabytes on others. Such a page costs one child, and keeps our own tree. The child is this same program,
+ * started with EXTRACTOR_COMMAND. */
 #pragma once
 
 #include "extract/extraction.h"

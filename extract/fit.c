@@ -1,10 +1,11 @@
 #include "extract/fit.h"
 
+#include "parser/formats.h"
+
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #define MOST_NUMBER 1000000
-#define MOST_COUNTED_SIBLINGS 4000
 
 static uint64_t number_attribute(node *n, const char *name, uint64_t fallback, uint64_t most)
 {
@@ -36,24 +37,39 @@ void grid_end_row(grid *g)
     g->column = 0;
 }
 
-size_t count_columns(node *table)
+bool is_title_of_note(node *heading)
+{
+    node *box = node_parent(heading);
+    return heading - box <= 2 && box->tag != GUMBO_TAG_SECTION && heading->tag != GUMBO_TAG_H1 &&
+           (span_among(node_attribute(box, "role"), "note alert") ||
+            node_has_class(box, "note tip warning caution important danger hint attention admonition callout "
+                                "alert notecard"));
+}
+
+size_t count_columns(const outline *o, node *table)
 {
     size_t most = 0;
+    bool has_header = false, has_listing = false;
     grid g = {0};
     for (walk w = walk_from(table); walk_next(&w);) {
-        GumboTag tag = w.at == table ? GUMBO_TAG_LAST : node_tag(w.at);
-        if (tag == GUMBO_TAG_TABLE || (tag >= GUMBO_TAG_H1 && tag <= GUMBO_TAG_H3))
+        w.skip = !w.leaving && outline_omits(o, w.at);
+        GumboTag kind = w.at == table || w.skip ? TEXT_NODE : node_tag(w.at);
+        if (kind == GUMBO_TAG_TABLE ||
+            (kind >= GUMBO_TAG_H1 && kind <= GUMBO_TAG_H3 && !is_title_of_note(w.at)))
             return 0;
-        if (w.leaving && tag == GUMBO_TAG_TR)
+        has_header |= kind == GUMBO_TAG_TH;
+        has_listing |= kind == GUMBO_TAG_PRE;
+        if (w.leaving && kind == GUMBO_TAG_TR)
             grid_end_row(&g);
-        if (w.leaving && (tag == GUMBO_TAG_TD || tag == GUMBO_TAG_TH)) {
+        if (w.leaving && (kind == GUMBO_TAG_TD || kind == GUMBO_TAG_TH)) {
             grid_skip_taken(&g);
             grid_place(&g, w.at);
             most = MAX(most, g.column);
         }
     }
-    bool is_layout = span_is(node_attribute(table, "role"), "presentation");
-    return g.row >= 2 && most >= 2 && most <= MOST_COLUMNS && !is_layout ? most : 0;
+    bool is_layout =
+        span_is(node_attribute(table, "role"), "presentation") || (!has_header && (most < 2 || has_listing));
+    return g.row >= 2 && most <= MOST_COLUMNS && !is_layout ? most : 0;
 }
 
 /* A space, for an empty text. */
@@ -77,7 +93,7 @@ static UChar32 inner_edge(node *element, node *text, bool is_last)
     UChar32 c = edge_of(span_trim(node_text(text)), is_last);
     if (u_isUWhiteSpace(c))
         return c;
-    return is_spaced ? 'a' : text->parent == element ? c : '[';
+    return is_spaced ? 'a' : node_parent(text) == element ? c : '[';
 }
 
 /* CommonMark's rule: a marker may not touch white space within, nor punctuation within and a word without. */
@@ -87,17 +103,11 @@ static bool flanks(UChar32 within, UChar32 without)
     return !u_isUWhiteSpace(within) && (u_isalnum(within) || u_isUWhiteSpace(without) || is_punctuation);
 }
 
-static node *sibling_after(node *n)
-{
-    const GumboVector *siblings = &n->parent->v.element.children;
-    return n->index_within_parent + 1 < siblings->length ? siblings->data[n->index_within_parent + 1] : NULL;
-}
-
 bool can_be_marked(node *element, span before, bool is_one_line)
 {
-    node *first = NULL, *last = NULL, *next = sibling_after(element);
+    node *first = NULL, *last = NULL, *next = node_next_sibling(element);
     for (walk w = walk_from(element); walk_next(&w);) {
-        if (node_breaks(w.at) && !is_one_line) /* Markers cannot span paragraphs. */
+        if (node_breaks(w.at) && w.at != element && !is_one_line) /* Markers cannot span paragraphs. */
             return false;
         last = span_trim(node_text(w.at)).len ? w.at : last;
         first = first ? first : last;
@@ -108,30 +118,27 @@ bool can_be_marked(node *element, span before, bool is_one_line)
            flanks(inner_edge(element, last, true), edge_of(after, false));
 }
 
-/* Counting is quadratic, so a very long list repeats a number, which Markdown allows. */
-unsigned list_item_number(node *item)
+/* Items are numbered in order, so each goes on from the one before. */
+unsigned list_item_number(numbering *state, node *item)
 {
-    const GumboVector *siblings = &item->parent->v.element.children;
-    bool is_reversed = node_attribute(item->parent, "reversed").ptr;
-    uint64_t count = 0;
-    for (size_t i = 0; is_reversed && i < MIN(siblings->length, MOST_COUNTED_SIBLINGS); i++)
-        count += node_tag(siblings->data[i]) == GUMBO_TAG_LI;
-    uint64_t next = number_attribute(item->parent, "start", is_reversed ? count : 1, MOST_NUMBER),
-             number = next;
-    for (size_t i = 0; i <= MIN(item->index_within_parent, MOST_COUNTED_SIBLINGS); i++) {
-        if (node_tag(siblings->data[i]) == GUMBO_TAG_LI) {
-            number = number_attribute(siblings->data[i], "value", next, MOST_NUMBER);
-            next = is_reversed ? MAX(number, 1) - 1 : number + 1;
-        }
+    node *list = node_parent(item);
+    if (state->list != list) {
+        uint64_t count = 0;
+        *state = (numbering){list, .is_reversed = node_attribute(list, "reversed").ptr};
+        EACH_CHILD(list, child)
+        count += child->tag == GUMBO_TAG_LI;
+        state->next = number_attribute(list, "start", state->is_reversed ? count : 1, MOST_NUMBER);
     }
+    uint64_t number = number_attribute(item, "value", state->next, MOST_NUMBER);
+    state->next = state->is_reversed ? MAX(number, 1) - 1 : number + 1;
     return (unsigned)number;
 }
 
 bool is_followed_by_content(node *n)
 {
     do
-        n = sibling_after(n);
-    while (n && (n->type == GUMBO_NODE_WHITESPACE || n->type == GUMBO_NODE_COMMENT));
+        n = node_next_sibling(n);
+    while (n && !node_is_element(n) && !span_trim(node_text(n)).len);
     return n && node_tag(n) != GUMBO_TAG_LI;
 }
 
@@ -139,7 +146,7 @@ span code_language(node *pre)
 {
     node *n = node_find(pre, GUMBO_TAG_CODE);
     n = n ? n : pre;
-    for (int level = 0; n && level < 4; level++, n = n->parent) {
+    for (int level = 0; n && level < 4; level++, n = node_parent(n)) {
         for (span classes = node_attribute(n, "class"), name; (name = span_word(&classes)).len;) {
             bool is_language = span_among(span_cut(&name, '-'), "language lang highlight");
             for (size_t i = 0; i < name.len; i++)
@@ -149,4 +156,19 @@ span code_language(node *pre)
         }
     }
     return SPAN("");
+}
+
+span image_source(node *image, buf *room)
+{
+    span source = {0};
+    for (span names = SPAN(LAZY_SOURCES " src");
+         names.len && (!span_has(source, '.') || span_begins(source, "data:"));) {
+        char name[32];
+        span_store(span_cut(&names, ' '), name, sizeof name);
+        source = span_trim(node_value(image, name, room));
+    }
+    if (source.len && !span_begins(source, "data:"))
+        return source;
+    span list = node_value(image, node_attribute(image, "data-srcset").len ? "data-srcset" : "srcset", room);
+    return span_word(&list);
 }

@@ -1,7 +1,7 @@
 /* extract/fit.h: how the elements of a page fit what Markdown can say. markdown.c does the writing. */
 #pragma once
 
-#include "extract/tree.h"
+#include "extract/outline.h"
 
 #define MOST_COLUMNS 64
 
@@ -16,13 +16,23 @@ size_t grid_skip_taken(grid *g);
 size_t grid_place(grid *g, node *cell);
 void grid_end_row(grid *g);
 /* 0 for a table that only lays out a page. */
-size_t count_columns(node *table);
+size_t count_columns(const outline *o, node *table);
+/* Whether a heading only names a box such as a warning, and so begins no section. */
+bool is_title_of_note(node *heading);
 
 /* Whether markers such as "**" around the element would be read as such. `before` is the text that the
  * first would touch. */
 bool can_be_marked(node *element, span before, bool is_one_line);
 
-unsigned list_item_number(node *item);
+typedef struct {
+    node *list;
+    uint64_t next;
+    bool is_reversed;
+} numbering;
+
+unsigned list_item_number(numbering *state, node *item);
+/* The real one, where `src` only holds its place until a script loads it. */
+span image_source(node *image, buf *room);
 bool is_followed_by_content(node *n);
 /* From a class such as "language-c" on the <code>, the <pre> or the two elements around it. */
 span code_language(node *pre);

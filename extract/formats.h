@@ -1,7 +1,14 @@
-/* extract/formats.h: the functions that fill the table in extractor.c. Only a child process may call them. */
+/* extract/formats.h: the functions that fill the table in extractor.c. */
 #pragma once
 
 #include "extract/extraction.h"
 
-void html_extract(const document *doc, unsigned wanted, extraction *out);
-void pdf_extract(const document *doc, unsigned wanted, extraction *out);
+typedef enum {
+    FIRST_TRY, /* In this process. It gives false if it needs what may crash or run away. */
+    IN_CHILD,
+    LAST_RESORT, /* The child has died. It gives false if it can do nothing by itself. */
+} effort;
+
+bool html_extract(const document *doc, unsigned wanted, effort how, extraction *out);
+bool pdf_extract(const document *doc, unsigned wanted, effort how, extraction *out);
+bool plain_extract(const document *doc, unsigned wanted, effort how, extraction *out);

@@ -1,163 +1,216 @@
-/* Tells a page's own content from the menus, footers and banners around it. */
-#include "extract/tree.h"
+#include "extract/main_content.h"
 
-#define MENU_LEAST_LINKS 3
-#define MENU_LINK_PERCENT 75
-#define FURNITURE_FLAG (1U << 30) /* Far above the parse flags that gumbo sets. */
+/* A word that is wrongly kept costs less than one that is lost, so this is well below a half. */
+#define LEAST_LIKELIHOOD 0.25F
+#define SURE_LIKELIHOOD 0.9F
+#define SMALL_PAGE_BYTES 300
+#define WHOLE_SHARE 0.6F
+#define NEARLY_ALL 0.9F
+#define BODY_SHARE 0.85F
+#define SECTION_PROSE_BYTES 200
 
 typedef struct {
-    size_t text, linked_text, links;
-    int open_links, open_articles;
-} measure;
+    const page_blocks *page;
+    float *likelihoods;
+    bool *is_kept, *is_furniture; /* For each block. */
+    float *kept_bytes;            /* For each box. */
+} judgement;
 
-typedef struct {
-    node *element;
-    size_t text;
-} suspect;
-
-/* Running totals of a walk. An element's measure is what they grow by between entering and leaving it. */
-static void measure_step(measure *m, walk *w)
+static bool is_marked_furniture(node *n, bool in_content)
 {
-    w->skip = !w->leaving && node_is_unseen(w->at);
-    if (node_tag(w->at) == GUMBO_TAG_A) {
-        m->open_links += w->leaving ? -1 : 1;
-        m->links += w->leaving;
-    }
-    if (node_tag(w->at) == GUMBO_TAG_ARTICLE || node_tag(w->at) == GUMBO_TAG_SECTION)
-        m->open_articles += w->leaving ? -1 : 1;
-    size_t len = w->at->type == GUMBO_NODE_WHITESPACE ? 0 : span_trim(node_text(w->at)).len;
-    m->text += len;
-    m->linked_text += m->open_links ? len : 0;
-}
-
-static size_t text_under(node *root)
-{
-    measure m = {0};
-    for (walk w = walk_from(root); walk_next(&w);)
-        measure_step(&m, &w);
-    return m.text;
-}
-
-/* The element that the page itself marks as its content, or NULL. */
-static node *find_marked(node *root)
-{
-    node *article = NULL;
-    size_t articles = 0;
-    for (walk w = walk_from(root); walk_next(&w);) {
-        if (w.leaving || !node_is_element(w.at) ||
-            (w.skip = node_is_unseen(w.at) || node_attribute(w.at, "hidden").ptr))
-            continue;
-        if (node_tag(w.at) == GUMBO_TAG_MAIN || span_is(node_attribute(w.at, "role"), "main"))
-            return text_under(w.at) ? w.at : NULL;
-        if (node_tag(w.at) == GUMBO_TAG_ARTICLE && !articles++)
-            article = w.at;
-    }
-    /* A lone <article> may be a teaser beside the real content. */
-    size_t text = articles == 1 ? text_under(article) : 0;
-    return text && text * 4 >= text_under(root) ? article : NULL;
-}
-
-static bool names_furniture(span names)
-{
-    while (names.len) {
-        size_t len = 0;
-        while (len < names.len && is_letter(names.ptr[len]))
-            len++;
-        if (len >= 3 &&
-            span_among(span_first(names, len),
-                       "nav navbar navigation navheader navfooter menu sidebar footer masthead breadcrumb "
-                       "breadcrumbs banner cookie cookies consent gdpr newsletter share social advert ads "
-                       "headerlink skip popup pagination"))
-            return true;
-        names = span_after(names, len + 1);
-    }
-    return false;
-}
-
-static bool is_marked_furniture(node *n, bool in_marked, bool in_article)
-{
-    GumboTag tag = node_tag(n);
-    if (tag == GUMBO_TAG_HEADER)
-        return !in_marked && !in_article;
+    GumboTag kind = node_tag(n);
     /* One that opens a panel is that panel's heading, such as a question among the frequently asked. */
-    if (tag == GUMBO_TAG_BUTTON)
-        return !node_attribute(n, "aria-controls").ptr &&
-               (node_tag(n->parent) < GUMBO_TAG_H1 || node_tag(n->parent) > GUMBO_TAG_H6);
-    return tag == GUMBO_TAG_NAV || tag == GUMBO_TAG_FOOTER || tag == GUMBO_TAG_SELECT ||
-           (tag == GUMBO_TAG_ASIDE && !in_marked) ||
-           span_among(node_attribute(n, "role"),
-                      "navigation banner contentinfo complementary search dialog alertdialog");
+    if (kind == GUMBO_TAG_BUTTON)
+        return !node_attribute(n, "aria-controls").ptr && !node_attribute(n, "aria-expanded").ptr &&
+               !tag_is_heading(node_tag(node_parent(n)));
+    return kind == GUMBO_TAG_NAV || kind == GUMBO_TAG_FOOTER || kind == GUMBO_TAG_SELECT ||
+           (kind == GUMBO_TAG_HEADER && !in_content);
 }
 
-static bool looks_like_furniture(node *n, const measure *m, bool in_marked)
+static void find_furniture(const judgement *j, node *root)
 {
-    GumboTag tag = node_tag(n);
-    bool is_box = tag == GUMBO_TAG_DIV || tag == GUMBO_TAG_UL || tag == GUMBO_TAG_TABLE;
-    if (!is_box && tag != GUMBO_TAG_A && tag != GUMBO_TAG_ASIDE && tag != GUMBO_TAG_FORM)
-        return false;
-    if (names_furniture(node_attribute(n, "class")))
-        return true;
-    /* Within the content, an id is often made from a heading: "cookie-objects". */
-    span id = node_attribute(n, "id");
-    return !in_marked &&
-           (names_furniture(id) || span_is(id, "header") ||
-            (is_box && m->links >= MENU_LEAST_LINKS && m->linked_text * 100 >= m->text * MENU_LINK_PERCENT));
-}
-
-static void flag_as_furniture(node *n)
-{
-    ((GumboNode *)n)->parse_flags |= FURNITURE_FLAG;
-}
-
-static void flag_furniture(node *root, bool in_marked)
-{
-    measure total = {0};
-    buf entered = {0}, suspects = {0};
-    for (walk w = walk_from(root); walk_next(&w);) {
-        measure_step(&total, &w);
-        if (w.at == root || w.skip || !node_is_element(w.at))
-            continue;
-        if (!w.leaving) {
-            BUF_PUSH(&entered, total);
-            continue;
-        }
-        entered.len -= sizeof(measure);
-        const measure *before = BUF_ITEMS(entered, measure) + BUF_COUNT(entered, measure);
-        measure own = {total.text - before->text, total.linked_text - before->linked_text,
-                       total.links - before->links};
-        suspect found = {w.at, own.text};
-        if (is_marked_furniture(w.at, in_marked, total.open_articles))
-            flag_as_furniture(w.at);
-        else if (looks_like_furniture(w.at, &own, in_marked))
-            BUF_PUSH(&suspects, found);
+    const page_blocks *p = j->page;
+    node *furniture_end = root, *content_end = root;
+    uint32_t block = 0;
+    for (node *n = root; block < block_count(p); n++) {
+        if (n == block_at(p, block)->first_text)
+            j->is_furniture[block++] = n < furniture_end;
+        else if (n->tag == GUMBO_TAG_MAIN || n->tag == GUMBO_TAG_ARTICLE || n->tag == GUMBO_TAG_SECTION)
+            content_end = MAX(content_end, node_end(n));
+        else if (n >= furniture_end && is_marked_furniture(n, n < content_end))
+            furniture_end = node_end(n);
     }
-    /* Names and link counts are only hints, so they never remove the bulk of a page. */
-    BUF_EACH (suspects, const suspect, s)
-        if (s->text * 2 < total.text)
-            flag_as_furniture(s->element);
-    buf_free(&entered);
-    buf_free(&suspects);
 }
 
-static bool has_text(const outline *o)
+static void sum_up(const judgement *j)
 {
-    for (walk w = walk_from(o->root); walk_next(&w);)
-        if (!w.leaving && !(w.skip = outline_omits(o, w.at)) && span_trim(node_text(w.at)).len)
-            return true;
-    return false;
+    const page_blocks *p = j->page;
+    memset(j->kept_bytes, 0, box_count(p) * sizeof *j->kept_bytes);
+    for (uint32_t i = 0; i < block_count(p); i++)
+        j->kept_bytes[block_at(p, i)->parent] += j->is_kept[i] ? block_at(p, i)->sums[SUM_BYTES] : 0;
+    for (uint32_t i = 0; i + 1 < box_count(p); i++)
+        j->kept_bytes[box_at(p, i)->parent] += j->kept_bytes[i];
 }
 
-outline outline_of_main(const outline *whole)
+static float kept_share(const judgement *j, uint32_t box)
 {
-    outline main = *whole;
-    node *marked = find_marked(whole->root);
-    main.root = marked ? marked : whole->root;
-    main.main_only = true;
-    flag_furniture(main.root, marked);
-    return has_text(&main) ? main : *whole;
+    return j->kept_bytes[box] / (box_at(j->page, box)->sums[SUM_BYTES] + 1);
 }
 
-bool outline_omits(const outline *o, node *n)
+/* Gives whether it has kept any. */
+static bool keep_likely(const judgement *j, float least)
 {
-    return node_is_unseen(n) || (o->main_only && (n->parse_flags & FURNITURE_FLAG));
+    const page_blocks *p = j->page;
+    for (uint32_t i = 0; i < block_count(p); i++)
+        j->is_kept[i] =
+            j->likelihoods[i] >= (j->is_furniture[i] && least > 0 ? MAX(SURE_LIKELIHOOD, least) : least);
+    sum_up(j);
+    return j->kept_bytes[box_count(p) - 1] > 0;
+}
+
+/* A page of a few lines is like none that the model knows, and all counts but its furniture and lists of
+ * links. */
+static void take_verdicts(const judgement *j)
+{
+    const float *all = box_at(j->page, box_count(j->page) - 1)->sums;
+    for (uint32_t i = 0; all[SUM_BYTES] < SMALL_PAGE_BYTES && i < block_count(j->page); i++)
+        j->likelihoods[i] = !j->is_furniture[i] && (block_at(j->page, i)->sums[SUM_LINKED_BYTES] <
+                                                        block_at(j->page, i)->sums[SUM_BYTES] ||
+                                                    node_tag(block_at(j->page, i)->holder) != GUMBO_TAG_LI);
+    if (!keep_likely(j, LEAST_LIKELIHOOD) && !keep_likely(j, LEAST_LIKELIHOOD / 8))
+        keep_likely(j, 0);
+}
+
+static bool is_written_part(const unit *block)
+{
+    GumboTag kind = node_tag(block->holder);
+    return kind == GUMBO_TAG_P || kind == GUMBO_TAG_PRE || kind == GUMBO_TAG_DT || kind == GUMBO_TAG_DD ||
+           kind == GUMBO_TAG_TD || kind == GUMBO_TAG_TH;
+}
+
+/* The innermost box that has nearly all that is kept, if it has little else: the body of a document. */
+static const unit *find_body(const judgement *j)
+{
+    uint32_t box = 0;
+    while (j->kept_bytes[box] < NEARLY_ALL * j->kept_bytes[box_count(j->page) - 1])
+        box++;
+    return kept_share(j, box) >= BODY_SHARE ? box_at(j->page, box) : NULL;
+}
+
+/* For each box, the bytes of the paragraphs that it holds itself: those that are kept, less those that are
+ * not. */
+static float *weigh_own_prose(const judgement *j)
+{
+    float *balance = mem_zeroed(box_count(j->page) * sizeof(float));
+    for (uint32_t i = 0; i < block_count(j->page); i++) {
+        const unit *block = block_at(j->page, i);
+        if (node_tag(block->holder) == GUMBO_TAG_P)
+            balance[block->parent] += block->sums[SUM_PROSE_BYTES] * (j->is_kept[i] ? 1.0F : -1.0F);
+    }
+    return balance;
+}
+
+/* Text with a paragraph, a listing or a cell missing is worse than text with a line too many. So none is left
+ * out of the body, of a box that is mostly kept, or of a section whose own prose is kept. */
+static void fill_gaps(const judgement *j)
+{
+    const page_blocks *p = j->page;
+    const unit *body = find_body(j);
+    float *prose = weigh_own_prose(j);
+    bool *is_whole = mem_zeroed(box_count(p));
+    for (uint32_t i = box_count(p); i--;) {
+        const unit *box = box_at(p, i);
+        is_whole[i] = box == body ||
+                      (box->parent != NO_BOX && (is_whole[box->parent] || prose[i] >= SECTION_PROSE_BYTES));
+    }
+    for (uint32_t i = 0; i < block_count(p); i++) {
+        uint32_t box = block_at(p, i)->parent;
+        j->is_kept[i] |= (is_whole[box] || kept_share(j, box) >= WHOLE_SHARE) && !j->is_furniture[i] &&
+                         is_written_part(block_at(p, i));
+    }
+    free(prose);
+    free(is_whole);
+}
+
+static void keep_headings(const judgement *j)
+{
+    const page_blocks *p = j->page;
+    for (uint32_t i = block_count(p) - 1; i--;)
+        j->is_kept[i] |= block_at(p, i)->sums[SUM_HEADINGS] && !j->is_furniture[i] && j->is_kept[i + 1] &&
+                         !block_at(p, i)->sums[SUM_LINKED_BYTES];
+    if (p->headline != UINT32_MAX)
+        j->is_kept[p->headline] |=
+            !j->is_furniture[p->headline] || block_at(p, p->headline)->sums[SUM_TITLE_LIKENESS] > 0.5F;
+}
+
+/* A cell keeps its place in its table, whatever becomes of its text. */
+static void flag_element(node *element)
+{
+    if (element && element->tag != GUMBO_TAG_TD && element->tag != GUMBO_TAG_TH)
+        node_flag(element, NODE_ASIDE);
+}
+
+/* The sign beside a heading that links to it. */
+static bool is_permalink(node *n)
+{
+    span text = n->tag == GUMBO_TAG_A && n->size == 2 ? span_trim(node_text(n + 1)) : SPAN("");
+    return span_among(text, "¶ # § 🔗 \xe2\x80\x8b") && span_has(node_attribute(n, "href"), '#');
+}
+
+/* What has no text, such as a picture, goes with the blocks on both sides of it, or else with its box. */
+static void flag_between(const judgement *j, node *from, node *end, uint32_t next)
+{
+    const page_blocks *p = j->page;
+    bool before = next && j->is_kept[next - 1], after = next < block_count(p) && j->is_kept[next];
+    const unit *beside = before && after ? NULL
+                         : before        ? block_at(p, next - 1)
+                         : after         ? block_at(p, next)
+                                         : NULL;
+    node *box =
+        beside && kept_share(j, beside->parent) >= WHOLE_SHARE ? box_at(p, beside->parent)->element : NULL;
+    for (node *n = from; !(before && after) && n < end; n++)
+        if ((n->tag == GUMBO_TAG_IMG || !node_is_element(n)) && !(box && n > box && n < node_end(box)) &&
+            (node_is_element(n) || span_trim(node_text(n)).len))
+            node_flag(n, NODE_ASIDE);
+}
+
+static void flag_nodes(const judgement *j, node *root)
+{
+    const page_blocks *p = j->page;
+    node *from = root;
+    for (uint32_t i = 0; i < block_count(p); i++) {
+        const unit *block = block_at(p, i);
+        flag_between(j, from, block->first_text, i);
+        from = block->last_text + 1;
+        for (node *n = block->first_text - 1; n < from; n++)
+            if (j->is_kept[i] ? is_permalink(n)
+                              : n >= block->first_text && (!node_is_element(n) || n->tag == GUMBO_TAG_IMG))
+                node_flag(n, NODE_ASIDE);
+        if (!j->is_kept[i])
+            flag_element(block->element);
+    }
+    flag_between(j, from, node_end(root), block_count(p));
+    for (uint32_t i = 0; i < box_count(p); i++)
+        if (!j->kept_bytes[i])
+            flag_element(box_at(p, i)->element);
+}
+
+void flag_asides(const model *m, node *root, const page_blocks *p)
+{
+    uint32_t count = block_count(p);
+    if (!count)
+        return;
+    judgement j = {p, mem_zeroed(count * sizeof(float)), mem_zeroed(count), mem_zeroed(count),
+                   mem_zeroed(box_count(p) * sizeof(float))};
+    model_judge(m, p, j.likelihoods);
+    find_furniture(&j, root);
+    take_verdicts(&j);
+    fill_gaps(&j);
+    keep_headings(&j);
+    sum_up(&j);
+    flag_nodes(&j, root);
+    free(j.likelihoods);
+    free(j.is_kept);
+    free(j.is_furniture);
+    free(j.kept_bytes);
 }

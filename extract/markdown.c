@@ -1,5 +1,8 @@
-/* A page as CommonMark, with GitHub's tables. Text from the page is escaped, so that it stays text. */
+#include "extract/markdown.h"
+
+#include "base/digest.h"
 #include "extract/fit.h"
+#include "extract/formulas.h"
 
 #include <stdio.h>
 
@@ -25,7 +28,9 @@ typedef struct {
     size_t code_end; /* Where the last span of code with single backticks ended. */
     size_t columns;
     grid grid;
-    buf scratch;
+    numbering numberings[MOST_NESTING];
+    uint64_t last_image; /* A hash of its URL, and of where it ended. */
+    buf scratch, value;
 } writer;
 
 static void add_prefix(writer *w, bool for_blank_line)
@@ -87,24 +92,63 @@ static bool needs_escape(const writer *w, span word, size_t i)
     return strchr("\\`*[]<|~", c) || (!i && w->at_start && strchr("#>-+=", c));
 }
 
+/* TeX stays as it is, but for what a reader of Markdown that knows no TeX would take for HTML, a link or a
+ * cell. */
+static void add_tex(writer *w, span tex)
+{
+    settle(w);
+    for (size_t i = 0; i < tex.len; i++) {
+        char c = is_space(tex.ptr[i]) ? ' ' : tex.ptr[i], next = i + 1 < tex.len ? tex.ptr[i + 1] : ' ';
+        if ((c == '|' && w->cell) || c == '`')
+            buf_add_char(w->out, '\\');
+        buf_add_char(w->out, c);
+        if ((c == '<' && !is_space(next) && next != '=') || (c == ']' && (next == '(' || next == ':')))
+            buf_add_char(w->out, ' ');
+    }
+}
+
+static size_t add_word(writer *w, span text)
+{
+    size_t len = 0, tex = 0;
+    unsigned char is_special = 0;
+    for (; len < text.len && !is_space(text.ptr[len]); len++) {
+        char c = text.ptr[len];
+        if ((c == '$' || c == '\\') && (tex = formula_length(span_after(text, len))))
+            break;
+        is_special |= !is_alnum(c);
+    }
+    if (!len && tex) {
+        add_tex(w, span_first(text, tex));
+        return tex;
+    }
+    settle(w);
+    char *to = buf_room(w->out, 2 * len);
+    for (size_t i = 0; i < len; i++) {
+        if (is_special && !is_alnum(text.ptr[i]) && needs_escape(w, span_first(text, len), i))
+            *to++ = '\\';
+        *to++ = text.ptr[i];
+    }
+    w->out->len = (size_t)(to - w->out->ptr);
+    return len;
+}
+
 static void add_text(writer *w, span text)
 {
     while (text.len) {
-        size_t len = 0;
-        while (len < text.len && !is_space(text.ptr[len]))
-            len++;
-        if (len)
-            settle(w);
-        char *to = buf_room(w->out, 2 * len);
-        for (size_t i = 0; i < len; i++) {
-            if (!is_alnum(text.ptr[i]) && needs_escape(w, span_first(text, len), i))
-                *to++ = '\\';
-            *to++ = text.ptr[i];
-        }
-        w->out->len = (size_t)(to - w->out->ptr);
-        w->space |= len < text.len;
-        text = span_after(text, len + 1);
+        w->space |= is_space(text.ptr[0]);
+        text = span_after(text, is_space(text.ptr[0]) ? 1 : add_word(w, text));
     }
+}
+
+static void add_formula(writer *w, node *formula)
+{
+    w->scratch.len = 0;
+    formula_write(formula, &w->scratch);
+    bool stands_alone = span_begins(buf_span(&w->scratch), "$$");
+    add_break(w, stands_alone ? 2 : 0);
+    if (w->scratch.len)
+        add_tex(w, buf_span(&w->scratch));
+    add_break(w, stands_alone ? 2 : 0);
 }
 
 /* False if nothing was written since the opener, which is then taken back. */
@@ -129,10 +173,11 @@ static void mark_inline(writer *w, const walk *at, node **open, const char *mark
     }
 }
 
-static bool resolve(writer *w, node *n, const char *attribute)
+static bool resolve(writer *w, node *n)
 {
     w->scratch.len = 0;
-    span reference = span_trim(node_attribute(n, attribute));
+    span reference =
+        n->tag == GUMBO_TAG_IMG ? image_source(n, &w->value) : span_trim(node_value(n, "href", &w->value));
     if (!reference.len || !outline_resolve(w->outline, reference, &w->scratch))
         return false;
     buf_add(&w->scratch, span_after(reference, span_index(reference, '#')));
@@ -153,7 +198,7 @@ static void add_destination(writer *w)
 
 static void mark_link(writer *w, const walk *at)
 {
-    if (!at->leaving && !w->link && resolve(w, at->at, "href")) {
+    if (!at->leaving && !w->link && resolve(w, at->at)) {
         /* After a "!" the link would be read as an image. */
         if (!w->space && !w->breaks && span_ends(buf_span(w->out), "!")) {
             w->out->len--;
@@ -163,19 +208,22 @@ static void mark_link(writer *w, const walk *at)
         buf_add_char(&w->openers, '[');
     } else if (at->leaving && w->link == at->at) {
         w->link = NULL;
-        if (close_inline(w, "[") && resolve(w, at->at, "href"))
+        if (close_inline(w, "[") && resolve(w, at->at))
             add_destination(w);
     }
 }
 
+/* One that is loaded late often stands a second time, in a <noscript>. */
 static void add_image(writer *w, node *image)
 {
-    span alt = span_trim(node_attribute(image, "alt"));
-    if (!alt.len || !resolve(w, image, "src"))
+    if (!span_trim(node_attribute(image, "alt")).len || !resolve(w, image) ||
+        hash_of(buf_span(&w->scratch), w->out->len) == w->last_image)
         return;
     buf_add_text(&w->openers, "![");
-    add_text(w, alt);
-    add_destination(w);
+    add_text(w, span_trim(node_value(image, "alt", &w->value)));
+    if (close_inline(w, "!["))
+        add_destination(w);
+    w->last_image = hash_of(buf_span(&w->scratch), w->out->len);
 }
 
 static void mark_heading(writer *w, const walk *at, int level)
@@ -190,6 +238,13 @@ static void mark_heading(writer *w, const walk *at, int level)
         w->heading = at->at;
         buf_add_text(&w->openers, opener);
     }
+}
+
+static void mark_title_of_note(writer *w, const walk *at)
+{
+    add_break(w, at->leaving ? 0 : 2);
+    mark_inline(w, at, &w->strong, "**");
+    add_break(w, 2 * at->leaving);
 }
 
 static int longest_backticks(span text)
@@ -279,10 +334,10 @@ static void mark_container(writer *w, const walk *at)
         return;
     container *c = &w->containers[w->depth++];
     bool is_quote = node_tag(n) == GUMBO_TAG_BLOCKQUOTE,
-         is_numbered = !is_quote && node_tag(n->parent) == GUMBO_TAG_OL;
+         is_numbered = !is_quote && node_tag(node_parent(n)) == GUMBO_TAG_OL;
     *c = (container){.element = n, .marker = {is_quote ? '>' : '-', ' '}};
     if (is_numbered)
-        snprintf(c->marker, sizeof c->marker, "%u. ", list_item_number(n));
+        snprintf(c->marker, sizeof c->marker, "%u. ", list_item_number(&w->numberings[w->depth - 1], n));
 }
 
 static void end_cells(writer *w, size_t count)
@@ -310,7 +365,7 @@ static void mark_table_part(writer *w, const walk *at, GumboTag tag)
     if (tag == GUMBO_TAG_TABLE) {
         add_break(w, 2);
         w->grid = (grid){0};
-        w->columns = at->leaving || is_one_line(w) ? 0 : count_columns(at->at);
+        w->columns = at->leaving || is_one_line(w) ? 0 : count_columns(w->outline, at->at);
         w->table = w->columns ? at->at : NULL;
     } else if (!w->table) {
         add_break(w, 2);
@@ -329,7 +384,11 @@ static void mark_table_part(writer *w, const walk *at, GumboTag tag)
 static void visit(writer *w, walk *at)
 {
     GumboTag tag = node_tag(at->at);
-    if (tag == GUMBO_TAG_PRE && !is_one_line(w)) {
+    if (tag == TEXT_NODE) {
+        add_text(w, node_text(at->at));
+    } else if ((at->skip = node_is_formula(at->at))) {
+        add_formula(w, at->at);
+    } else if (tag == GUMBO_TAG_PRE && !is_one_line(w)) {
         add_code_block(w, gather_code(w, at->at), code_language(at->at));
         at->skip = true;
     } else if (tag == GUMBO_TAG_PRE || tag == GUMBO_TAG_CODE || tag == GUMBO_TAG_KBD ||
@@ -339,7 +398,9 @@ static void visit(writer *w, walk *at)
                                     (!node_find(at->at, GUMBO_TAG_A) && !node_find(at->at, GUMBO_TAG_PRE)));
         if (at->skip)
             add_inline_code(w, at->at);
-    } else if (tag >= GUMBO_TAG_H1 && tag <= GUMBO_TAG_H6) {
+    } else if (tag_is_heading(tag) && is_title_of_note(at->at)) {
+        mark_title_of_note(w, at);
+    } else if (tag_is_heading(tag)) {
         mark_heading(w, at, (int)(tag - GUMBO_TAG_H1) + 1);
     } else if (tag == GUMBO_TAG_A) {
         mark_link(w, at);
@@ -363,7 +424,6 @@ static void visit(writer *w, walk *at)
         add_break(w, 1 + (at->leaving && tag != GUMBO_TAG_BR && is_followed_by_content(at->at)));
     } else {
         add_break(w, node_breaks(at->at) ? 2 : 0);
-        add_text(w, node_text(at->at));
     }
 }
 
@@ -375,6 +435,7 @@ bool write_markdown(const outline *o, size_t most_bytes, buf *out)
             visit(&w, &at);
     buf_free(&w.openers);
     buf_free(&w.scratch);
+    buf_free(&w.value);
     return out->len <= most_bytes;
 }
 

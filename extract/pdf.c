@@ -18,7 +18,7 @@
 
 _Noreturn static void run_pdftotext(int in, int out, size_t size)
 {
-    rlim_t memory = extractor_memory_budget(size) + LIBRARY_BYTES;
+    rlim_t memory = pdf_memory_budget(size) + LIBRARY_BYTES;
     dup2(in, STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     extractor_start_timer(size); /* It outlives exec. */
@@ -45,10 +45,12 @@ static const char *convert(span pdf, int in, int out, buf *text)
     return span_trim(buf_span(text)).len ? "" : "the PDF holds no text, and may be a scan";
 }
 
-void pdf_extract(const document *doc, unsigned wanted, extraction *out)
+bool pdf_extract(const document *doc, unsigned wanted, effort how, extraction *out)
 {
     if (!(wanted & (WANT(PART_TEXT) | WANT(PART_MAIN_TEXT) | WANT(PART_MARKDOWN))))
-        return;
+        return true;
+    if (how != IN_CHILD)
+        return false;
     int in = memfd_create("pdf", MFD_CLOEXEC), result = memfd_create("text", MFD_CLOEXEC);
     buf text = {0};
     buf_add_text(&out->problem, convert(doc->body, in, result, &text));
@@ -56,4 +58,5 @@ void pdf_extract(const document *doc, unsigned wanted, extraction *out)
     buf_free(&text);
     close(in);
     close(result);
+    return true;
 }

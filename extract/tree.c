@@ -1,218 +1,125 @@
 #include "extract/tree.h"
 
-#include <unistd.h>
+#include "parser/references.h"
+#include "parser/tags.h"
 
-#define BLOCK_BYTES (4 * MIB)
-#define ALIGNMENT ((size_t)8)
+#define ROOM_BYTES (32 * KIB)
 
-/* gumbo cannot survive a failed allocation, and frees its tree by recursion. So it gets an arena
- * that ends the process at its budget, and is dropped whole. */
-static struct {
-    buf blocks; /* Of char *. The first is kept from page to page. */
-    char *next, *end, *last;
-    size_t left;
-} arena;
-
-static void *allocate(void *context, size_t size)
+void tree_free(tree *t)
 {
-    (void)context;
-    size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size > (size_t)(arena.end - arena.next)) {
-        size_t bytes = MAX(size, BLOCK_BYTES);
-        char *block = bytes <= arena.left ? malloc(bytes) : NULL;
-        if (!block)
-            _exit(EXIT_OVER_MEMORY);
-        BUF_PUSH(&arena.blocks, block);
-        arena.left -= bytes;
-        arena.next = block;
-        arena.end = block + bytes;
-    }
-    arena.last = arena.next;
-    arena.next += size;
-    return arena.last;
+    BUF_EACH (t->texts, buf, text)
+        buf_free(text);
+    buf_free(&t->texts);
+    buf_free(&t->nodes);
+    *t = (tree){0};
 }
 
-static void release(void *context, void *pointer)
+static uint32_t add_node(tree *t, uint32_t parent, struct node n)
 {
-    (void)context;
-    if (pointer && pointer == arena.last)
-        arena.next = arena.last;
+    uint32_t index = (uint32_t)BUF_COUNT(t->nodes, node);
+    n.size = 1;
+    n.up = index - parent;
+    BUF_PUSH(&t->nodes, n);
+    return index;
 }
 
-static void keep_blocks(size_t count)
+static bool is_unseen(GumboTag kind, span attributes)
 {
-    while (BUF_COUNT(arena.blocks, char *) > count) {
-        arena.blocks.len -= sizeof(char *);
-        free(BUF_ITEMS(arena.blocks, char *)[BUF_COUNT(arena.blocks, char *)]);
-    }
-    arena.next = arena.blocks.len ? BUF_ITEMS(arena.blocks, char *)[0] : NULL;
-    arena.end = arena.next ? arena.next + BLOCK_BYTES : NULL;
-    arena.last = NULL;
+    static const bool unseen[TEXT_NODE] = {
+        [GUMBO_TAG_HEAD] = true,     [GUMBO_TAG_TITLE] = true,  [GUMBO_TAG_SCRIPT] = true,
+        [GUMBO_TAG_STYLE] = true,    [GUMBO_TAG_IFRAME] = true, [GUMBO_TAG_NOEMBED] = true,
+        [GUMBO_TAG_NOFRAMES] = true, [GUMBO_TAG_DESC] = true,   [GUMBO_TAG_DATALIST] = true,
+        [GUMBO_TAG_RP] = true,       [GUMBO_TAG_RT] = true};
+    return kind == GUMBO_TAG_TEMPLATE ? !tag_attribute(&(tag){.attributes = attributes}, "shadowrootmode").ptr
+                                      : unseen[kind];
 }
 
-void tree_release(void)
+uint32_t tree_add_element(tree *t, uint32_t parent, GumboTag kind, span name, span attributes, unsigned flags)
 {
-    keep_blocks(0);
-    buf_free(&arena.blocks);
+    t->has_templates |= kind == GUMBO_TAG_TEMPLATE;
+    return add_node(t, parent,
+                    (struct node){name.ptr, (uint32_t)(name.len + attributes.len), .tag = (uint8_t)kind,
+                                  (uint8_t)MIN(name.len, UINT8_MAX),
+                                  (uint8_t)(flags | (is_unseen(kind, attributes) ? NODE_UNSEEN : 0))});
 }
 
-node *tree_parse(span html, size_t most_bytes)
+void tree_add_text(tree *t, uint32_t parent, span text)
 {
-    keep_blocks(1);
-    arena.left = most_bytes;
-    GumboOptions options = kGumboDefaultOptions;
-    options.allocator = allocate;
-    options.deallocator = release;
-    options.max_errors = 0;
-    return gumbo_parse_with_options(&options, html.len ? html.ptr : "", html.len)->root;
+    if (text.len)
+        add_node(t, parent, (struct node){text.ptr, (uint32_t)text.len, .tag = TEXT_NODE});
 }
 
-bool node_is_element(node *n)
+void tree_close_element(tree *t, uint32_t index)
 {
-    return n->type == GUMBO_NODE_ELEMENT || n->type == GUMBO_NODE_TEMPLATE;
+    tree_node(t, index)->size = (uint32_t)BUF_COUNT(t->nodes, node) - index;
 }
 
-static node *child_at(node *parent, size_t index)
+buf *tree_room(tree *t, size_t bytes)
 {
-    const GumboVector *children = &parent->v.element.children;
-    return index < children->length ? children->data[index] : NULL;
-}
-
-bool walk_next(walk *w)
-{
-    bool descends = w->at && !w->leaving && !w->skip && node_is_element(w->at);
-    w->skip = false;
-    if (!w->at) {
-        w->at = w->root;
-        return w->at != NULL;
-    }
-    if (!descends && w->at == w->root)
-        return false;
-    node *parent = descends ? w->at : w->at->parent;
-    node *next = child_at(parent, descends ? 0 : w->at->index_within_parent + 1);
-    w->leaving = !next;
-    w->at = next ? next : parent;
-    return true;
-}
-
-GumboTag node_tag(node *n)
-{
-    return node_is_element(n) ? n->v.element.tag : GUMBO_TAG_LAST;
-}
-
-span node_text(node *n)
-{
-    bool is_text =
-        n->type == GUMBO_NODE_TEXT || n->type == GUMBO_NODE_WHITESPACE || n->type == GUMBO_NODE_CDATA;
-    return span_of(is_text ? n->v.text.text : "");
+    buf *last = t->texts.len ? BUF_ITEMS(t->texts, buf) + BUF_COUNT(t->texts, buf) - 1 : NULL;
+    if (last && last->cap - last->len > bytes)
+        return last;
+    buf fresh = {0};
+    buf_grow(&fresh, MAX(bytes + 1, ROOM_BYTES));
+    BUF_PUSH(&t->texts, fresh);
+    return BUF_ITEMS(t->texts, buf) + BUF_COUNT(t->texts, buf) - 1;
 }
 
 span node_attribute(node *n, const char *name)
 {
-    const GumboAttribute *found =
-        node_is_element(n) ? gumbo_get_attribute(&n->v.element.attributes, name) : NULL;
-    return found ? span_of(found->value) : (span){0};
+    return tag_attribute(&(tag){.attributes = node_attributes(n)}, name);
 }
 
-bool node_is_unseen(node *n)
+span node_value(node *n, const char *name, buf *room)
 {
-    switch (node_tag(n)) {
-    case GUMBO_TAG_HEAD:
-    case GUMBO_TAG_TITLE:
-    case GUMBO_TAG_SCRIPT:
-    case GUMBO_TAG_STYLE:
-    case GUMBO_TAG_TEMPLATE:
-    case GUMBO_TAG_IFRAME:
-    case GUMBO_TAG_NOEMBED:
-    case GUMBO_TAG_NOFRAMES:
-    case GUMBO_TAG_DESC:
-    case GUMBO_TAG_DATALIST:
-    case GUMBO_TAG_RP:
-        return true;
-    default:
-        return false;
-    }
+    span raw = node_attribute(n, name);
+    if (!span_has(raw, '&'))
+        return raw;
+    room->len = 0;
+    references_decode(raw, true, room);
+    return buf_span(room);
 }
 
-int node_breaks(node *n)
+bool node_has_class(node *n, const char *names)
 {
-    switch (node_tag(n)) {
-    case GUMBO_TAG_P:
-    case GUMBO_TAG_H1:
-    case GUMBO_TAG_H2:
-    case GUMBO_TAG_H3:
-    case GUMBO_TAG_H4:
-    case GUMBO_TAG_H5:
-    case GUMBO_TAG_H6:
-    case GUMBO_TAG_PRE:
-    case GUMBO_TAG_BLOCKQUOTE:
-    case GUMBO_TAG_HR:
-    case GUMBO_TAG_TABLE:
-    case GUMBO_TAG_DL:
-    case GUMBO_TAG_FIGURE:
-        return 2;
-    case GUMBO_TAG_DIV:
-    case GUMBO_TAG_BR:
-    case GUMBO_TAG_LI:
-    case GUMBO_TAG_UL:
-    case GUMBO_TAG_OL:
-    case GUMBO_TAG_TR:
-    case GUMBO_TAG_DT:
-    case GUMBO_TAG_DD:
-    case GUMBO_TAG_SECTION:
-    case GUMBO_TAG_ARTICLE:
-    case GUMBO_TAG_NAV:
-    case GUMBO_TAG_ASIDE:
-    case GUMBO_TAG_HEADER:
-    case GUMBO_TAG_FOOTER:
-    case GUMBO_TAG_MAIN:
-    case GUMBO_TAG_FORM:
-    case GUMBO_TAG_FIELDSET:
-    case GUMBO_TAG_LEGEND:
-    case GUMBO_TAG_ADDRESS:
-    case GUMBO_TAG_CAPTION:
-    case GUMBO_TAG_FIGCAPTION:
-    case GUMBO_TAG_DETAILS:
-    case GUMBO_TAG_SUMMARY:
-    case GUMBO_TAG_CENTER:
-    case GUMBO_TAG_OPTION:
-    case GUMBO_TAG_MENU:
-    case GUMBO_TAG_HGROUP:
-    case GUMBO_TAG_TEXTAREA:
-        return 1;
-    default:
-        return 0;
-    }
+    for (span classes = node_attribute(n, "class"), name; (name = span_word(&classes)).len;)
+        if (span_among(name, names))
+            return true;
+    return false;
 }
 
-bool node_is_struck(node *n)
-{
-    return node_tag(n) == GUMBO_TAG_DEL || node_tag(n) == GUMBO_TAG_S || node_tag(n) == GUMBO_TAG_STRIKE;
-}
-
-bool node_is_exponent(node *n)
-{
-    span text = node_tag(n) == GUMBO_TAG_SUP ? node_first_text(n) : SPAN("");
-    return text.len && (is_digit(text.ptr[0]) || text.ptr[0] == '-' || span_begins(text, "\xe2\x88\x92"));
-}
+#define PARAGRAPH(name) [GUMBO_TAG_##name] = 2
+#define LINE(name) [GUMBO_TAG_##name] = 1
+/* clang-format off */
+const uint8_t TAG_BREAKS[TEXT_NODE + 1] = {
+    PARAGRAPH(P), PARAGRAPH(H1), PARAGRAPH(H2), PARAGRAPH(H3), PARAGRAPH(H4), PARAGRAPH(H5), PARAGRAPH(H6),
+    PARAGRAPH(PRE), PARAGRAPH(BLOCKQUOTE), PARAGRAPH(HR), PARAGRAPH(TABLE), PARAGRAPH(DL), PARAGRAPH(FIGURE),
+    LINE(DIV), LINE(BR), LINE(LI), LINE(UL), LINE(OL), LINE(TR), LINE(DT), LINE(DD), LINE(SECTION), LINE(ARTICLE),
+    LINE(NAV), LINE(ASIDE), LINE(HEADER), LINE(FOOTER), LINE(MAIN), LINE(FORM), LINE(FIELDSET), LINE(LEGEND),
+    LINE(ADDRESS), LINE(CAPTION), LINE(FIGCAPTION), LINE(DETAILS), LINE(SUMMARY), LINE(CENTER), LINE(OPTION),
+    LINE(MENU), LINE(HGROUP), LINE(TEXTAREA)};
+/* clang-format on */
 
 span node_first_text(node *root)
 {
-    for (walk w = walk_from(root); walk_next(&w);)
-        if (node_text(w.at).len)
-            return node_text(w.at);
+    for (node *n = root; n < node_end(root); n = n->flags & NODE_UNSEEN ? node_end(n) : n + 1)
+        if (node_text(n).len)
+            return node_text(n);
     return SPAN("");
 }
 
 node *node_find(node *root, GumboTag wanted)
 {
-    for (walk w = walk_from(root); walk_next(&w);)
-        if (w.at != root && node_tag(w.at) == wanted)
-            return w.at;
+    EACH_DESCENDANT(root, n)
+    if (n->tag == wanted)
+        return n;
     return NULL;
 }
 
-bool outline_resolve(const outline *o, span reference, buf *out)
+node *node_closest(node *n, GumboTag wanted, unsigned most_levels)
 {
-    return reference.ptr && url_parse(reference, &o->base, o->encoding, out) == URL_OK;
+    while (most_levels-- && (n = node_parent(n)))
+        if (n->tag == wanted)
+            return n;
+    return NULL;
 }

@@ -1,19 +1,127 @@
-/* extract/tree.h: gumbo's tree of a page, and a walk over it that needs no stack.
- * gumbo can abort or run away, so only the extractor's child process (and tests) may come here. */
+/* extract/tree.h: a page's tree, as one array in the order of the document. A node's descendants follow it,
+ * so nothing that reads the tree needs a stack. Names, attributes and most texts borrow from the page. */
 #pragma once
 
-#include "url/url.h"
+#include "base/buf.h"
 
 #include <gumbo.h>
 
-/* The exit code of a process whose page has used up its memory. */
-#define EXIT_OVER_MEMORY 3
+#define TEXT_NODE GUMBO_TAG_LAST
 
-typedef const GumboNode node;
+enum {
+    NODE_FOREIGN = 1 << 0, /* Of SVG or MathML. */
+    NODE_UNSEEN = 1 << 1,  /* No reader sees it: a script, a style, a gutter of line numbers. */
+    NODE_ASIDE = 1 << 2,   /* It is not of the main content. */
+    NODE_DROPPED = 1 << 3, /* The user does not want it. */
+};
 
-/* Parses UTF-8. The tree lives until the next call or tree_release. */
-node *tree_parse(span html, size_t most_bytes);
-void tree_release(void);
+typedef const struct node {
+    const char *ptr; /* Its text; or its name, and then its attributes. */
+    uint32_t len;
+    uint32_t size; /* In nodes, with its descendants. */
+    uint32_t up;   /* How far back its parent is. 0 for the root. */
+    uint8_t tag;   /* A GumboTag, or TEXT_NODE. */
+    uint8_t name_len;
+    uint8_t flags;
+} node;
+
+typedef struct {
+    buf nodes;
+    buf texts; /* Of buf: what is not in the page as it stands. */
+    span source;
+    bool has_templates;
+} tree;
+
+void tree_free(tree *t);
+
+static inline struct node *tree_node(const tree *t, size_t index)
+{
+    return BUF_ITEMS(t->nodes, struct node) + index;
+}
+
+/* For those who build it, in order. An element's size is set by closing it. The first gives its index. */
+uint32_t tree_add_element(tree *t, uint32_t parent, GumboTag kind, span name, span attributes,
+                          unsigned flags);
+void tree_add_text(tree *t, uint32_t parent, span text);
+void tree_close_element(tree *t, uint32_t index);
+/* A buffer that lasts as long as the tree, and does not move while that many bytes are added. */
+buf *tree_room(tree *t, size_t bytes);
+
+static inline bool node_is_element(node *n)
+{
+    return n->tag != TEXT_NODE;
+}
+
+static inline GumboTag node_tag(node *n)
+{
+    return n ? (GumboTag)n->tag : TEXT_NODE;
+}
+
+static inline span node_text(node *n) /* Empty for an element. */
+{
+    return (span){n->ptr, node_is_element(n) ? 0 : n->len};
+}
+
+static inline span node_name(node *n)
+{
+    return (span){n->ptr, n->name_len};
+}
+
+static inline span node_attributes(node *n) /* For tag_attribute_next. */
+{
+    return (span){n->ptr + n->name_len, node_is_element(n) ? n->len - n->name_len : 0};
+}
+
+/* The first node that is not within it. */
+static inline node *node_end(node *n)
+{
+    return n + n->size;
+}
+
+/* Each gives NULL if there is none. */
+static inline node *node_parent(node *n)
+{
+    return n->up ? n - n->up : NULL;
+}
+
+static inline node *node_next_sibling(node *n)
+{
+    return n->up && node_end(n) < node_end(n - n->up) ? node_end(n) : NULL;
+}
+
+static inline void node_flag(node *n, unsigned flag)
+{
+    ((struct node *)n)->flags |= (uint8_t)flag;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
+#define EACH_CHILD(parent, child)                                                                            \
+    for (node *child = (parent) + 1; child < node_end(parent); child = node_end(child))
+#define EACH_DESCENDANT(root, n) for (node *n = (root) + 1; n < node_end(root); n++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* As it is written, which will do for a class or a role. Its `ptr` is NULL if there is none. */
+span node_attribute(node *n, const char *name);
+/* The same with its references decoded. It may borrow from *room, which it replaces. */
+span node_value(node *n, const char *name, buf *room);
+bool node_has_class(node *n, const char *names); /* Any of them. */
+
+/* 0 for what flows within a line, 1 for a line of its own, 2 for a paragraph. */
+extern const uint8_t TAG_BREAKS[TEXT_NODE + 1];
+
+static inline int node_breaks(node *n)
+{
+    return TAG_BREAKS[n->tag];
+}
+
+static inline bool tag_is_heading(GumboTag kind)
+{
+    return kind >= GUMBO_TAG_H1 && kind <= GUMBO_TAG_H6;
+}
+
+span node_first_text(node *root);
+node *node_find(node *root, GumboTag wanted);
+node *node_closest(node *n, GumboTag wanted, unsigned most_levels); /* Among its ancestors. */
 
 typedef struct {
     node *root, *at;
@@ -26,36 +134,20 @@ static inline walk walk_from(node *root)
 }
 
 /* Moves on. An element is visited on entering and on leaving, and a text only on entering. */
-bool walk_next(walk *w);
-
-bool node_is_element(node *n);
-GumboTag node_tag(node *n);                     /* GUMBO_TAG_LAST for what is no element. */
-span node_text(node *n);                        /* Empty for what is no text. */
-span node_attribute(node *n, const char *name); /* Its `ptr` is NULL if there is none. */
-bool node_is_unseen(node *n);                   /* Scripts, styles and the like. */
-/* 0 for what flows within a line, 1 for a line of its own, 2 for a paragraph. */
-int node_breaks(node *n);
-bool node_is_struck(node *n);   /* What follows must not run on from it: "$20$10". */
-bool node_is_exponent(node *n); /* A raised number, which must not run on from what it follows. */
-span node_first_text(node *root);
-node *node_find(node *root, GumboTag wanted);
-
-/* What the writers of text and Markdown work from. */
-typedef struct {
-    node *root;
-    url base;
-    const charset *encoding;
-    bool main_only;
-} outline;
-
-/* The page's main content; or, of a page that is all menu, the whole, which is better than nothing. */
-outline outline_of_main(const outline *whole);
-/* Whether a node is to be left out: it is unseen or, with main_only, a menu, a footer or a banner. */
-bool outline_omits(const outline *o, node *n);
-bool outline_resolve(const outline *o, span reference, buf *out);
-
-void write_text(const outline *o, node *from, buf *out);
-/* False if it grows past the limit, as it can when every link repeats a long <base>. */
-bool write_markdown(const outline *o, size_t most_bytes, buf *out);
-/* For a text that is not HTML. */
-void write_markdown_verbatim(span text, buf *out);
+static inline bool walk_next(walk *w)
+{
+    if (!w->at)
+        return (w->at = w->root) != NULL;
+    if (!w->leaving && !w->skip && node_is_element(w->at)) {
+        w->leaving = w->at->size == 1;
+        w->at += !w->leaving;
+        return true;
+    }
+    w->skip = false;
+    if (w->at == w->root)
+        return false;
+    node *next = node_next_sibling(w->at);
+    w->leaving = !next;
+    w->at = next ? next : node_parent(w->at);
+    return true;
+}

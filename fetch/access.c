@@ -7,6 +7,7 @@
 #include "url/host_pattern.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #define MOST_COOKIE_FILE_BYTES (16 * MIB)
 #define COOKIE_FIELDS 6 /* The value, which is the seventh, may be missing. */
@@ -16,6 +17,8 @@ struct access_rules {
     const char *no_proxy;
     bool allow_private;
     signer *signer;
+    pthread_mutex_t lock;
+    json_t *renewed; /* By site. */
     json_t *cookies; /* By domain, a list of lines. */
 };
 
@@ -87,7 +90,9 @@ access_rules *access_new(const settings *s, error *err)
     access_rules *a = mem_zeroed(sizeof *a);
     *a = (access_rules){.no_proxy = first_variable((const char *const[]){"no_proxy", "NO_PROXY", NULL}),
                         .allow_private = s->allow_private,
+                        .renewed = json_object(),
                         .cookies = json_object()};
+    pthread_mutex_init(&a->lock, NULL);
     if (read_proxy(a, false, s->proxy, err) && read_proxy(a, true, s->proxy, err) &&
         (!s->cookies || read_cookies(a, s->cookies, err)) &&
         (!s->sign_key || (a->signer = signer_new(s->sign_key, s->signature_agent, err))))
@@ -104,6 +109,8 @@ void access_free(access_rules *a)
     free(a->proxies[1]);
     json_decref(a->cookies);
     signer_free(a->signer);
+    json_decref(a->renewed);
+    pthread_mutex_destroy(&a->lock);
     free(a);
 }
 
@@ -145,6 +152,23 @@ bool access_give_cookies(const access_rules *a, span host, CURL *easy)
         }
     }
     return has_any;
+}
+
+void access_keep_renewed(access_rules *a, span host, const json_t *cookies)
+{
+    span site = host_site(host);
+    pthread_mutex_lock(&a->lock);
+    json_object_setn_new_nocheck(a->renewed, site.ptr, site.len, json_deep_copy(cookies));
+    pthread_mutex_unlock(&a->lock);
+}
+
+json_t *access_get_renewed(access_rules *a, span host)
+{
+    span site = host_site(host);
+    pthread_mutex_lock(&a->lock);
+    json_t *cookies = json_deep_copy(json_object_getn(a->renewed, site.ptr, site.len));
+    pthread_mutex_unlock(&a->lock);
+    return cookies;
 }
 
 const signer *access_signer(const access_rules *a)

@@ -20,4 +20,9 @@ bool access_leaves_name_to_proxy(const access_rules *a, span name, ip_address *s
 
 /* Puts the user's cookies for a host and its twin in the handle. Gives whether there were any. */
 bool access_give_cookies(const access_rules *a, span host, CURL *easy);
+/* A login's cookies as the site last set them, which must outlast the host's place. The second gives a copy,
+ * or NULL. */
+void access_keep_renewed(access_rules *a, span host, const json_t *cookies);
+json_t *access_get_renewed(access_rules *a, span host);
+
 const signer *access_signer(const access_rules *a); /* NULL without --sign-key. */

@@ -40,14 +40,24 @@ static bool has_part(span text, const char *separators, span wanted)
     return false;
 }
 
+static bool holds_any(span name, const char *words)
+{
+    for (span rest = span_of(words); rest.len;) {
+        char word[16];
+        span_store(span_cut(&rest, ' '), word, sizeof word);
+        if (span_search(name, word) < name.len)
+            return true;
+    }
+    return false;
+}
+
 /* It is named as one, or it repeats a word of the URL that set it, as with /fr/ or ?view=list. */
 static bool is_preference(const cookie *c, const url *u)
 {
-    static const char *const names[] = {"lang",     "locale", "culture", "i18n",
-                                        "currency", "theme",  "skin",    "_prefs"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (span_search(c->name, names[i]) < c->name.len)
-            return true;
+    if (holds_any(c->name, "sess auth token"))
+        return false;
+    if (holds_any(c->name, "lang locale culture i18n currency theme skin _prefs"))
+        return true;
     size_t len = 0;
     while (len < c->value.len && is_letter(c->value.ptr[len]))
         len++;
@@ -80,11 +90,14 @@ static json_t *read_handle(CURL *easy)
     return cookies;
 }
 
-void jar_open(cookie_jar *jar, const access_rules *access, span host, CURL *easy)
+void jar_open(cookie_jar *jar, access_rules *access, span host, CURL *easy)
 {
     curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
-    *jar = (cookie_jar){.has_login = access_give_cookies(access, host, easy)};
-    jar->kept = jar->has_login ? read_handle(easy) : NULL;
+    *jar = (cookie_jar){access, .has_login = access_give_cookies(access, host, easy)};
+    json_t *renewed = access_get_renewed(access, host);
+    lend(renewed, easy);
+    jar->kept = jar->has_login || renewed ? read_handle(easy) : NULL;
+    json_decref(renewed);
 }
 
 void jar_close(cookie_jar *jar)
@@ -94,19 +107,50 @@ void jar_close(cookie_jar *jar)
     *jar = (cookie_jar){0};
 }
 
-void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request)
+static bool has_cookie_named(const json_t *cookies, span name)
 {
-    jar->is_on_trial = jar->trial == hash_of(request->url.text, 0);
-    jar->sends_held = json_object_size(jar->held) && (jar->is_on_trial || request->follows_cookie);
+    const char *key;
+    json_t *line;
+    json_object_foreach ((json_t *)cookies, key, line)
+        if (span_equal(span_after_last(span_of(key), ' '), name))
+            return true;
+    return false;
+}
+
+/* libcurl joins them with those of its own jar. One that the site has renewed stands there. */
+static void give_from_header(cookie_jar *jar, CURL *easy, span given)
+{
+    buf pairs = {0};
+    for (span rest = given; rest.len;) {
+        span pair = span_trim(span_cut(&rest, ';'));
+        if (!has_cookie_named(jar->kept, span_first(pair, span_index(pair, '='))))
+            buf_printf(&pairs, "%s%.*s", pairs.len ? "; " : "", SPAN_ARG(pair));
+    }
+    curl_easy_setopt(easy, CURLOPT_COOKIE, pairs.len ? buf_text(&pairs) : NULL);
+    buf_free(&pairs);
+}
+
+void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request, span given)
+{
+    if (given.len || jar->given.len)
+        give_from_header(jar, easy, given);
+    jar->given = given;
+    jar->is_on_trial = jar->trial && jar->trial == hash_of(request->url.text, 0);
+    jar->sends_held =
+        json_object_size(jar->held) && (jar->is_on_trial || request->has_come_back || request->is_robots ||
+                                        (request->follows_cookie && !jar->was_switched));
     if (jar->sends_held)
         lend(jar->held, easy);
 }
 
-static void file_cookie(cookie_jar *jar, const char *key, json_t *line, const url *u, bool is_needed)
+typedef enum { NOT_NEEDED, NEEDED, INSISTED_ON } need;
+
+static void file_cookie(cookie_jar *jar, const char *key, json_t *line, const url *u, need is_needed)
 {
     cookie c = cookie_of(json_span(line));
-    bool is_kept = json_object_get(jar->kept, key), is_new = !is_kept && !json_object_get(jar->held, key);
-    if (!is_preference(&c, u) && json_string_length(line) < MOST_BYTES / 2 &&
+    bool is_kept = json_object_get(jar->kept, key) || has_part(jar->given, "; =", c.name),
+         is_new = !is_kept && !json_object_get(jar->held, key);
+    if ((is_needed == INSISTED_ON || !is_preference(&c, u)) && json_string_length(line) < MOST_BYTES / 2 &&
         (!is_new || jar->bytes < MOST_BYTES)) {
         jar->bytes += is_new ? json_string_length(line) : 0;
         json_object_set_nocheck(is_kept || is_needed ? jar->kept : jar->held, key, line);
@@ -130,7 +174,7 @@ static bool drop_missing(json_t *cookies, const json_t *in_handle)
 }
 
 /* Takes what the handle has, and leaves it only those that are kept. */
-static void sort_out(cookie_jar *jar, CURL *easy, const url *u, bool are_needed)
+static void sort_out(cookie_jar *jar, CURL *easy, const url *u, need are_needed)
 {
     const char *key;
     json_t *in_handle = read_handle(easy), *line;
@@ -144,6 +188,8 @@ static void sort_out(cookie_jar *jar, CURL *easy, const url *u, bool are_needed)
     json_decref(in_handle);
     curl_easy_setopt(easy, CURLOPT_COOKIELIST, "ALL");
     lend(jar->kept, easy);
+    if (jar->has_login || jar->given.len)
+        access_keep_renewed(jar->access, u->host, jar->kept);
 }
 
 static bool leads_to_itself(const url *u, span headers)
@@ -155,7 +201,7 @@ static bool leads_to_itself(const url *u, span headers)
     return does;
 }
 
-bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, const fetch_reply *reply)
+bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fetch_reply *reply)
 {
     span headers = buf_span(&reply->headers);
     int status = reply->status;
@@ -164,13 +210,17 @@ bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, con
         jar->sends_held && status_is_success(status) && (jar->is_on_trial || request->has_come_back);
     if (sets || jar->sends_held)
         sort_out(jar, easy, &request->url,
-                 has_passed || (status_is_redirect(status) &&
-                                (jar->has_login || leads_to_itself(&request->url, headers))));
+                 status_is_redirect(status) && leads_to_itself(&request->url, headers) ? INSISTED_ON
+                 : has_passed                                                          ? NEEDED
+                                                                                       : NOT_NEEDED);
+    if (sets && status_is_redirect(status))
+        jar->was_switched = !request->is_redirected && request->url.query.len;
     bool is_sent_away = had_held && (status == 302 || status == 303 || status == 307);
     bool is_refused = status == 400 || status == 401 || status == 403 || status == 412;
-    bool tries = (is_sent_away || is_refused) && !jar->sends_held && json_object_size(jar->held) &&
-                 jar->trials < MOST_TRIALS && !request->is_robots;
-    jar->trials += tries;
-    jar->trial = tries ? hash_of(request->url.text, 0) : jar->is_on_trial && status ? 0 : jar->trial;
+    bool has_untried = !jar->sends_held && json_object_size(jar->held);
+    bool tries = has_untried && (is_sent_away || is_refused) && jar->trials[is_refused]++ < MOST_TRIALS;
+    reply->can_go_with_cookies = has_untried && sets && status_is_success(status);
+    if (status && !request->is_robots)
+        jar->trial = tries || reply->can_go_with_cookies ? hash_of(request->url.text, 0) : 0;
     return tries;
 }

@@ -9,19 +9,23 @@
 #include "fetch/request.h"
 
 typedef struct {
+    access_rules *access;
     json_t *kept, *held; /* Lines of a cookies.txt, by domain, path and name. */
     bool has_login;      /* The user has given cookies for this host, */
     bool has_lost_login; /* and the server has taken one away. */
     bool sends_held, is_on_trial;
-    unsigned trials;
-    uint64_t trial; /* A hash of the URL that is to go once more, or 0. */
+    bool was_switched;  /* The last cookie came from a link that makes a choice and redirects, and not from a
+                           gate. */
+    span given;         /* The value of the user's Cookie header. */
+    unsigned trials[2]; /* After redirects, and after refusals. */
+    uint64_t trial;     /* A hash of the URL that is to go once more, or 0. */
     size_t bytes;
 } cookie_jar;
 
 /* For a new handle. */
-void jar_open(cookie_jar *jar, const access_rules *access, span host, CURL *easy);
+void jar_open(cookie_jar *jar, access_rules *access, span host, CURL *easy);
 void jar_close(cookie_jar *jar);
 
-void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request);
+void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request, span given);
 /* Gives whether the request should go once more, with the cookies that were held back. */
-bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, const fetch_reply *reply);
+bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fetch_reply *reply);

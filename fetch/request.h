@@ -12,7 +12,8 @@ typedef struct {
     uint64_t occupant; /* When this changes, the session starts afresh. */
     address_list addresses;
     bool allow_private, may_log_in, keep_connection;
-    bool is_robots;                     /* Of a larger body, the reply then holds the start. */
+    bool is_robots; /* Of a larger body, the reply then holds the start. */
+    bool is_redirected;
     bool follows_cookie, has_come_back; /* A redirect on its way set a cookie; and has led back to it. */
     span headers;                       /* More lines. */
     bool patient;                       /* It has no time limit while bytes keep coming. */
@@ -28,6 +29,7 @@ typedef struct {
     bool is_unverified;             /* Under --accept-bad-certs. */
     bool has_login, has_lost_login; /* It went with the user's credentials; the server has taken a cookie of
                                        theirs away. */
+    bool can_go_with_cookies;       /* It set some, and would get them if it were the next request too. */
     span issuer;                    /* Where the certificate that its chain lacks can be fetched. */
     int status;
     const char *protocol;
@@ -51,7 +53,7 @@ typedef struct {
 typedef struct {
     const settings *settings;
     trust *trust;
-    const access_rules *access;
+    access_rules *access;
     size_t body_memory;       /* Bodies that arrive beyond this wait in files, */
     const char *spill_folder; /* which go here. */
 } fetch_config;

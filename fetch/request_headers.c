@@ -31,23 +31,18 @@ static void replace_with(buf *lines, const json_t *headers)
         buf_printf(lines, "%s\r\n", header);
 }
 
-/* libcurl joins a cookie that it is given apart with those of its jar. */
-static void log_in(const login *l, CURL *easy, buf *lines)
+/* Moves the value of a Cookie to *cookies. */
+static void log_in(const login *l, CURL *easy, buf *lines, buf *cookies)
 {
-    const char *header;
-    buf cookies = {0};
     if (l->bearer)
         buf_printf(lines, "Authorization: Bearer %s\r\n", l->bearer);
     replace_with(lines, l->headers);
-    EACH_TEXT (l->headers, header)
-        if (span_begins(span_of(header), "cookie:"))
-            buf_printf(&cookies, "%s%.*s", cookies.len ? "; " : "",
-                       SPAN_ARG(span_trim(span_after(span_of(header), 7))));
-    if (cookies.len)
+    cookies->len = 0;
+    for (span rest = buf_span(lines), value; headers_find(&rest, "cookie", &value);)
+        buf_printf(cookies, "%s%.*s", cookies->len ? "; " : "", SPAN_ARG(value));
+    if (cookies->len)
         drop_namesakes(lines, SPAN("cookie"));
-    curl_easy_setopt(easy, CURLOPT_COOKIE, cookies.len ? buf_text(&cookies) : NULL);
     curl_easy_setopt(easy, CURLOPT_USERPWD, l->user);
-    buf_free(&cookies);
 }
 
 static struct curl_slist *list_of(span lines)
@@ -85,7 +80,7 @@ void request_headers_set(request_headers *h, CURL *easy, const fetch_config *con
     buf_add(&lines, buf_span(&h->shown));
     if (signs)
         signer_add_headers(signs, &request->url, clock_wall(), &lines);
-    log_in(&secrets, easy, &lines);
+    log_in(&secrets, easy, &lines, &h->cookies);
     curl_slist_free_all(h->list);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, h->list = list_of(buf_span(&lines)));
     buf_free(&lines);
@@ -95,5 +90,6 @@ void request_headers_free(request_headers *h)
 {
     curl_slist_free_all(h->list);
     buf_free(&h->shown);
+    buf_free(&h->cookies);
     *h = (request_headers){0};
 }

@@ -5,7 +5,8 @@
 #include "fetch/request.h"
 
 typedef struct {
-    buf shown; /* All but the credentials. */
+    buf shown;   /* All but the credentials. */
+    buf cookies; /* The user's Cookie header, which is for the jar to send. */
     struct curl_slist *list;
     bool is_usual; /* It has only what every request has. */
     bool has_login;

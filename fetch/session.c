@@ -312,7 +312,7 @@ void session_prepare(session *s, const fetch_request *request)
     if (!s->easy || s->occupant != request->occupant)
         renew_handle(s, request->url.host);
     request_headers_set(&s->headers, s->easy, &s->commons->config, request);
-    jar_prepare(&s->jar, s->easy, request);
+    jar_prepare(&s->jar, s->easy, request, buf_span(&s->headers.cookies));
     set_proxy(s, request);
     s->occupant = request->occupant;
     s->request = *request;

@@ -7,7 +7,7 @@
 
 #define STANDING (FOUND_AS_SEED | FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET)
 /* These hold only while every way to a URL has them. */
-#define DOUBTS (FOUND_NOFOLLOW | FOUND_IN_LOOP | FOUND_AS_SIGN_OUT)
+#define DOUBTS (FOUND_NOFOLLOW | FOUND_IN_LOOP)
 
 static void enter(const door *d, known_url *k, const offer *o, verdict v)
 {
@@ -65,8 +65,9 @@ bool door_merge_discoveries(const door *d, const url_record *r, discovery *found
     bool obeys = !d->env->settings->follow_nofollow;
     bool is_weaker = obeys && (found->flags & ~r->flags & FOUND_NOFOLLOW);
     bool is_stronger = obeys && (r->flags & ~found->flags & FOUND_NOFOLLOW);
+    is_weaker &= !(found->flags & ~r->flags & FOUND_AS_SIGN_OUT);
     bool improves = !is_weaker && ((r->flags & ~found->flags & DOUBTS) || found->depth < r->depth ||
-                                   (found->flags & STANDING & ~r->flags));
+                                   (found->flags & (STANDING | FOUND_AS_SIGN_OUT) & ~r->flags));
     found->depth = is_stronger ? found->depth : MIN(found->depth, r->depth);
     found->flags = ((found->flags | r->flags) & ~(unsigned)(DOUBTS | FOUND_GUESSED)) |
                    (found->flags & r->flags & DOUBTS) | (found->flags & FOUND_GUESSED);

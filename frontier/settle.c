@@ -5,6 +5,8 @@
 #include "frontier/tasks.h"
 #include "frontier/traps.h"
 
+#define STAND_INS_BEFORE_CHECK 3
+
 static void try_again(const settler *s, const job *j, known_url *k, const offer *o)
 {
     uint32_t attempts = j->attempts + 1;
@@ -67,6 +69,20 @@ static void conclude(const settler *s, const job *j)
     buf_free(&text);
 }
 
+/* A run of challenges or denials may be one guarded folder. A page that the host has given before tells. */
+static void ask_for_known_page(const settler *s, host *h, const job *j)
+{
+    url source;
+    known_url k;
+    if (!url_view(discovery_source(s->env->txn, &j->discovery), &source) ||
+        !span_equal(source.origin, j->url.origin) || !url_find(s->urls, url_key_in(j->host, &source), &k) ||
+        k.record.state != URL_FETCHED || k.record.holds < HOLDS_PAGE)
+        return;
+    origin_wait_until(s->urls->hosts, h, j->origin, 0);
+    k.record.revisit_attempts = 1; /* So that it goes without conditions. */
+    revisit_at(s->urls, &k, s->env->now - SECOND);
+}
+
 static void settle_page(const settler *s, host *h, const job *j)
 {
     const fetch_record *r = &j->record;
@@ -78,19 +94,21 @@ static void settle_page(const settler *s, host *h, const job *j)
         stays_queued || r->status == 403 ||
         (whose == BLAME_ATTEMPT && (!j->attempts || status_is_overload(r->status) ||
                                     r->failure == FAILURE_TIMEOUT || failure_is_stand_in(r->failure)));
+    /* A public page does not show that the session goes on. */
+    bool is_in_doubt = host_origin(&h->record, j->origin)->trouble == FAILURE_SIGNED_OUT &&
+                       j->was_signed_in && !j->shows_signed_in;
     if (r->status)
-        parking_note_reply(s->parking, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT);
+        parking_note_reply(s->parking, h, j->origin, !is_trouble && whose != BLAME_ATTEMPT && !is_in_doubt);
     h->record.flags |= j->shows_signed_in ? HOST_SIGNED_IN : 0;
     if (r->failure == FAILURE_CERTIFICATE && r->location.len)
         robots_request_issuer(s->robots, h, j->origin, r->location);
     else if (is_trouble)
         parking_note_trouble(s->parking, h, j->origin, r, false);
+    if (failure_is_stand_in(r->failure) && !j->is_revisit &&
+        host_origin(&h->record, j->origin)->failures == STAND_INS_BEFORE_CHECK)
+        ask_for_known_page(s, h, j);
     if (!stays_queued)
         conclude(s, j);
-    if (j->body_bytes) {
-        hosts_raise_bytes(s->urls->hosts, h, h->record.bytes + j->body_bytes);
-        hosts_tell_bytes(s->env, h->node.key, &h->record);
-    }
     budgets_count_pages(s->env, h->node.key, &h->record);
 }
 
@@ -107,6 +125,11 @@ static void note_request(const settler *s, host *h, const job *j)
     if (t->sent || t->awaits_address)
         h->record.address = t->sent ? t->address : t->addresses.items[0];
     hosts_touch(s->urls->hosts, h);
+
+    if (j->body_bytes) {
+        hosts_raise_bytes(s->urls->hosts, h, h->record.bytes + j->body_bytes);
+        hosts_tell_bytes(s->env, h->node.key, &h->record);
+    }
 
     crawl_state *state = &s->urls->counts->state;
     state->requests += t->sent;

@@ -16,6 +16,7 @@
 #define MOST_ORIGINS 64
 #define BARREN_RUN 100
 #define LONGEST_LOOP 8
+#define MOST_INNOCENT_LOOPS 20 /* The versions of a manual may have one page of contents. */
 #define SUSPECT_CHAIN 50
 #define MOST_SUSPECTS 10
 
@@ -200,6 +201,6 @@ bool traps_is_loop(txn *t, const url *u, const fetch_record *page)
          i++)
         if (span_equal(sha256_span(&step.sha256), sha256_span(&page->sha256)) && url_view(step.url, &above) &&
             url_folder(&above).len < folder.len && span_starts(folder, url_folder(&above)))
-            return true;
+            return !counter_raise(t, (counter){host_id_of(u->host), COUNT_LOOPS}, MOST_INNOCENT_LOOPS);
     return false;
 }

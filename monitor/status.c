@@ -133,7 +133,7 @@ static void survey_host(view *v, host_survey *s, host_id id, const host_record *
         ranking_offer(&s->parked, id, queued);
     } else if (queued && h->due.time != NEVER) { /* That is past the crawl's budget. */
         int64_t *shared = &s->by_address[hash_of(address_span(&h->address), 0) % ADDRESS_BUCKETS];
-        *shared += address_is_set(&h->address) ? queued : 0;
+        *shared += address_is_set(&h->address) ? queued + !host_origin(h, 0)->robots_at : 0;
         s->needed = MAX(s->needed,
                         MAX(host_time_needed(v, h),
                             (usec)MIN((double)*shared * (double)v->settings->address_delay, (double)NEVER)));

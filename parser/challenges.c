@@ -13,20 +13,23 @@ static const struct {
     const char *header, *values;
     const char *code, *more_code; /* In a script or an attribute, where an article would not quote it. */
     size_t most_bytes;
+    bool is_blank;        /* It has no text at all. */
+    const char *location; /* Where a redirect to it leads. */
 } signs[] = {
     {"Cloudflare", "cf-mitigated", "challenge", "_cf_chl_opt"},
     {"Cloudflare", .code = "cf-browser-verification"},
     {"AWS WAF", "x-amzn-waf-action", "challenge captcha", "gokuProps", "awsWaf"},
-    {"Anubis", .code = "anubis_challenge"},
+    {"Anubis", .code = "anubis_challenge", .location = "/.within.website/"},
     {"Anubis", .code = "/.within.website/x/cmd/anubis/"},
     {"go-away", .code = "/git/go-away/"},
-    {"SiteGround", "sg-captcha", "challenge", "/.well-known/sgcaptcha/"},
+    {"SiteGround", "sg-captcha", "challenge", "/.well-known/sgcaptcha/",
+     .location = "/.well-known/sgcaptcha/"},
     {"SiteGround", .code = "/.well-known/captcha/", .most_bytes = KIB},
     {"Vercel", "x-vercel-mitigated", "challenge", "Vercel Security Checkpoint"},
     {"Imperva", .code = "/_Incapsula_Resource?", "incident_id"},
-    {"Imperva", .code = "/_Incapsula_Resource?", "noindex", 2 * KIB},
+    {"Imperva", .code = "/_Incapsula_Resource?", "noindex", 2 * KIB, true},
     {"Imperva", .code = "Pardon Our Interruption", "reese"},
-    {"DataDome", .code = "captcha-delivery.com/c.js"},
+    {"DataDome", .code = "captcha-delivery.com/c.js", .location = "captcha-delivery.com/"},
     {"DataDome", .code = "captcha-delivery.com/i.js"},
     {"DataDome", .code = "captcha-delivery.com", .most_bytes = 4 * KIB},
     {"HUMAN", .code = "px-captcha", "_pxAppId"},
@@ -38,8 +41,8 @@ static const struct {
     {"Fastly", .code = "/_fs-ch-", "Client Challenge"},
     {"Sucuri", .code = "sucuri_cloudproxy_js"},
     {"DDoS-Guard", .code = "/ddos-guard/js-challenge/"},
-    {"Imunify360", .code = "wsidchk"},
-    {"Radware", .code = "Radware Bot Manager Captcha"},
+    {"Imunify360", .code = "wsidchk", .location = "wsidchk="},
+    {"Radware", .code = "Radware Bot Manager Captcha", .location = "//validate.perfdrive.com/"},
     {"Bunny Shield", .code = "/.bunny-shield/", "challenge"},
     {"SafeLine", .code = "/.safeline/", "challenge"},
     {"Reblaze", .code = "window.rbzns", "winsocks"},
@@ -47,18 +50,22 @@ static const struct {
     {"testcookie", .code = "slowAES.decrypt", "document.cookie"},
 };
 
-const char *challenge_in_headers(span headers)
-{
-    for (span name, value; headers_next(&headers, &name, &value);)
-        for (size_t i = 0; i < COUNT_OF(signs); i++)
-            if (signs[i].header && span_is(name, signs[i].header) && span_among(value, signs[i].values))
-                return signs[i].name;
-    return NULL;
-}
-
 static bool holds(span text, const char *sign)
 {
     return memmem(text.ptr, text.len, sign, strlen(sign));
+}
+
+const char *challenge_in_headers(span headers)
+{
+    for (span name, value; headers_next(&headers, &name, &value);) {
+        bool is_location = span_is(name, "location");
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (is_location
+                    ? signs[i].location && holds(value, signs[i].location)
+                    : signs[i].header && span_is(name, signs[i].header) && span_among(value, signs[i].values))
+                return signs[i].name;
+    }
+    return NULL;
 }
 
 static void add_code(const document *doc, buf *out)
@@ -67,7 +74,7 @@ static void add_code(const document *doc, buf *out)
     tags_start(&scanner, doc->body, SCAN_FASTEST);
     scanner.every_tag = true;
     for (tag t; tags_next(&scanner, &t);) {
-        if (t.kind != TAG_A)
+        if (t.kind != TAG_A && (t.kind != TAG_META || span_is(tag_attribute(&t, "http-equiv"), "refresh")))
             buf_add(out, t.attributes);
         if (t.kind == TAG_SCRIPT || t.kind == TAG_TITLE)
             buf_add(out, t.content);
@@ -84,7 +91,8 @@ const char *challenge_in_page(const document *doc)
     if (text.len <= MOST_TEXT_BYTES)
         add_code(doc, &code);
     for (size_t i = 0; !name && code.len && i < COUNT_OF(signs); i++)
-        if ((!signs[i].most_bytes || doc->body.len <= signs[i].most_bytes) &&
+        if ((!signs[i].is_blank || !text.len) &&
+            (!signs[i].most_bytes || doc->body.len <= signs[i].most_bytes) &&
             holds(buf_span(&code), signs[i].code) &&
             (!signs[i].more_code || span_search(doc->body, signs[i].more_code) < doc->body.len))
             name = signs[i].name;

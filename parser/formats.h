@@ -4,12 +4,17 @@
 #include "parser/html_charset.h"
 #include "parser/links.h"
 
+/* Where libraries that load an image late keep its URL. */
+#define LAZY_SOURCES                                                                                         \
+    "data-src data-lazy-src data-original data-lazy data-lazyload data-echo data-original-src "              \
+    "data-lazy-load"
+
 /* The URL that a page's links are relative to, given its <base href> or an empty span. It borrows from *text.
  */
 url html_base(const document *doc, span href, buf *text);
 void html_find_links(const document *doc, link_sink *sink);
-/* By the text that follows the tag that was just read. */
-bool html_label_signs_out(const tag_scanner *scanner);
+/* By the title or the text of the tag that was just read. */
+bool html_label_signs_out(const tag_scanner *scanner, const tag *t);
 void html_find_facts(const document *doc, facts *out);
 void html_add_bare_text(const document *doc, buf *out);
 

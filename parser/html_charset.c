@@ -3,6 +3,8 @@
 #include "base/headers.h"
 #include "parser/references.h"
 
+#define SAMPLE_BYTES 8000
+
 const charset *declared_charset(const document *doc, span *body)
 {
     const charset *marked = charset_take_bom(body);
@@ -61,18 +63,51 @@ static const charset *first_meta_charset(span markup, bool looks_into_scripts)
     return found;
 }
 
+/* Markup and scripts would drown the words, so the detector gets only the stretches of text that are not
+ * ASCII. */
+static const charset *detected_charset(span body)
+{
+    buf sample = {0};
+    while (body.len && sample.len < SAMPLE_BYTES) {
+        span stretch = span_cut(&body, '<');
+        stretch = span_has(stretch, '>') ? span_after(stretch, span_index(stretch, '>') + 1) : stretch;
+        if (!span_is_ascii(stretch))
+            buf_printf(&sample, "%.*s ", SPAN_ARG(stretch));
+    }
+    const charset *found = charset_detect(buf_span(&sample));
+    buf_free(&sample);
+    return found ? found : CHARSET_LATIN;
+}
+
 /* The whole page is searched, since a browser starts over when it meets a late <meta>. Failing that, its
  * first guess stands, which comes from a prescan of 1,024 bytes that takes scripts for markup. */
+static const charset *choose_charset(const document *doc, span *body, bool *is_valid_utf8)
+{
+    size_t whole = body->len;
+    const charset *found = declared_charset(doc, body);
+    *is_valid_utf8 = (!found || found == CHARSET_UTF8) && is_utf8(*body);
+    if (found && (found != CHARSET_UTF8 || *is_valid_utf8 || body->len < whole))
+        return found;
+    if (!(found = first_meta_charset(*body, false)) &&
+        !(found = first_meta_charset(span_first(*body, 1024), true)))
+        found = xml_declared_charset(*body);
+    return found ? found : *is_valid_utf8 ? CHARSET_UTF8 : detected_charset(*body);
+}
+
 const charset *html_charset(const document *doc, span *body)
 {
-    const charset *found = declared_charset(doc, body);
-    if (!found)
-        found = first_meta_charset(*body, false);
-    if (!found)
-        found = first_meta_charset(span_first(*body, MIN(body->len, 1024)), true);
-    if (!found)
-        found = xml_declared_charset(*body);
-    return found ? found : is_utf8(*body) ? CHARSET_UTF8 : CHARSET_LATIN;
+    return choose_charset(doc, body, &(bool){false});
+}
+
+span html_as_utf8(const document *doc, const charset **encoding, buf *room)
+{
+    span body = doc->body;
+    bool is_valid_utf8;
+    *encoding = choose_charset(doc, &body, &is_valid_utf8);
+    if (is_valid_utf8 && *encoding == CHARSET_UTF8)
+        return body;
+    charset_decode(*encoding, body, room);
+    return buf_span(room);
 }
 
 void html_source_open(html_source *source, const document *doc)
@@ -86,6 +121,8 @@ void html_source_open(html_source *source, const document *doc)
         charset_decode(source->encoding, body, &source->decoded_page);
         body = buf_span(&source->decoded_page);
     }
+    if (source->encoding == CHARSET_UTF8) /* That is checked when it first matters. */
+        source->encoding = NULL;
     tags_start(&source->scanner, body, SCAN_FASTEST);
     source->scanner.is_xml = span_ends(doc->media_type, "+xml");
 }
@@ -131,5 +168,5 @@ const charset *document_text_charset(const document *doc, span *body)
     const charset *found = declared_charset(doc, body);
     if (!found)
         found = xml_declared_charset(*body);
-    return found ? found : is_utf8(*body) ? CHARSET_UTF8 : CHARSET_LATIN;
+    return found ? found : is_utf8(*body) ? CHARSET_UTF8 : detected_charset(*body);
 }

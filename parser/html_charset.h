@@ -10,9 +10,12 @@ const charset *xml_declared_charset(span body);
 /* The encoding of a text that is not HTML. Takes any byte order mark off *body. */
 const charset *document_text_charset(const document *doc, span *body);
 
-/* The above, then the first <meta> that names one, then the XML declaration. A page that declares
- * nothing is UTF-8 if it is valid UTF-8, and otherwise windows-1252. */
+/* The above, then the first <meta> that names one, then the XML declaration. A header's UTF-8 counts only if
+ * the bytes are that. A page that declares nothing is UTF-8 if it can be, and otherwise what ICU takes it
+ * for. */
 const charset *html_charset(const document *doc, span *body);
+/* The whole page. It borrows from the document, or from *room. */
+span html_as_utf8(const document *doc, const charset **encoding, buf *room);
 
 /* A page that is being scanned. Most are never decoded: the scanner reads their bytes, and the
  * encoding is worked out only when a value that is not ASCII turns up. */

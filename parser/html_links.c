@@ -9,9 +9,6 @@
 #define RECENT_REFERENCES 128
 #define MOST_NESTED_DOCUMENTS 3
 #define LABEL_BYTES 300
-#define LAZY_SOURCES                                                                                         \
-    "data-src data-lazy-src data-original data-lazy data-lazyload data-echo data-original-src "              \
-    "data-lazy-load"
 #define LAZY_BACKGROUNDS "data-bg data-background data-background-image data-bg-src data-poster"
 
 typedef enum {
@@ -46,13 +43,22 @@ static void note(page *p, span raw, unsigned flags, syntax as)
         BUF_PUSH(&p->references, r);
 }
 
-bool html_label_signs_out(const tag_scanner *scanner)
+static bool is_titled_sign_out(span attributes)
+{
+    for (span name, value; tag_attribute_next(&attributes, &name, &value);)
+        if (span_among(name, "title aria-label alt") && label_signs_out(value))
+            return true;
+    return false;
+}
+
+bool html_label_signs_out(const tag_scanner *scanner, const tag *t)
 {
     span rest = span_first(span_between(scanner->at, scanner->end), LABEL_BYTES), text;
+    bool is_titled = is_titled_sign_out(t->attributes);
     /* An icon may come first. */
     while (!(text = span_trim(span_cut(&rest, '<'))).len && rest.len && !span_begins(rest, "/a>"))
-        span_cut(&rest, '>');
-    return label_signs_out(text);
+        is_titled |= is_titled_sign_out(span_cut(&rest, '>'));
+    return is_titled || label_signs_out(text);
 }
 
 /* The commonest tag by far, so its attributes are read in one pass. */
@@ -67,7 +73,8 @@ static void read_anchor(page *p, const tag *t)
     }
     if (!href.ptr && t->is_foreign)
         href = tag_attribute(t, "xlink:href");
-    bool signs_out = p->sink->reads_labels && t->kind == TAG_A && html_label_signs_out(&p->source.scanner);
+    bool signs_out = p->sink->reads_labels && t->kind == TAG_A && href.len > 1 &&
+                     html_label_signs_out(&p->source.scanner, t);
     note(p, href,
          (rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0) | (signs_out ? LINK_SIGN_OUT : 0),
          AS_URL);

@@ -6,7 +6,9 @@
 typedef struct {
     bool offers_sign_out;
     bool has_password_field;
-    bool denies_access; /* In so many words, and has little else to say. */
+    bool denies_access; /* By its heading, by all that it says, or by sending its reader to sign in. */
 } login_signs;
 
 login_signs html_login_signs(const document *doc);
+/* The value of a <meta> that refreshes the page within seconds, or an empty span. */
+span html_quick_refresh(const document *doc);

@@ -194,7 +194,7 @@ void tags_start(tag_scanner *s, span html, scan_path path)
 }
 
 /* The "/" of <a href=x/> belongs to the value. */
-static bool is_self_closing(const tag *t)
+bool tag_is_self_closing(const tag *t)
 {
     if (!span_ends(t->attributes, "/"))
         return false;
@@ -244,18 +244,20 @@ static void open_element(tag_scanner *s, tag *t)
     if (t->is_foreign && !nests)
         nests = span_among(t->name, span_is(s->open[s->depth - 1], "svg") ? "foreignobject desc title"
                                                                           : "mi mo mn ms mtext");
-    if (nests && s->depth < MOST_FOREIGN_DEPTH && !is_self_closing(t))
+    if (nests && s->depth < MOST_FOREIGN_DEPTH && !tag_is_self_closing(t))
         s->open[s->depth++] = t->name;
-    if (t->kind < TAG_IFRAME || t->is_foreign || s->knows_no_raw_text || (s->is_xml && is_self_closing(t)))
+    if (t->kind < TAG_IFRAME || t->is_foreign || s->knows_no_raw_text ||
+        (s->is_xml && tag_is_self_closing(t)))
         return;
     span rest = span_between(s->at, s->end);
     t->content = t->kind == TAG_PLAINTEXT ? rest
                  : t->kind == TAG_SCRIPT  ? script_text(rest)
                                           : raw_text(rest, known[t->kind].ptr);
     s->at += t->content.len;
-    /* Its end tag must not be taken for that of an open foreign element with the same name. */
-    if (s->depth && s->at < s->end)
+    /* Its end tag goes with it, and is not taken for that of an open foreign element with the same name. */
+    if (s->at < s->end)
         s->at = find_tag_end_slowly(s->at + 2 + t->name.len, s->end);
+    s->at += s->at < s->end;
 }
 
 bool tags_next(tag_scanner *s, tag *out)

@@ -50,3 +50,4 @@ const char *tags_instruction_set(void);
 bool tag_attribute_next(span *rest, span *name, span *value);
 /* The first attribute with the name. Its `ptr` is NULL if there is none. */
 span tag_attribute(const tag *t, const char *name);
+bool tag_is_self_closing(const tag *t);

@@ -58,7 +58,7 @@ void pace_note_end(pace *p, usec delay, usec now, const pace_event *event)
         grow(p, delay, FIRST_OVERLOAD_BACKOFF, MOST_OVERLOAD_BACKOFF);
     else if (failure_blame(event->failure) != BLAME_ATTEMPT && event->status)
         note_success(p, delay, event->latency);
-    else if (failure_blame(event->failure) == BLAME_ATTEMPT &&
+    else if (failure_blame(event->failure) == BLAME_ATTEMPT && event->failure != FAILURE_SIGNED_OUT &&
              !event->is_retry) /* A broken page counts once. */
         grow(p, delay, FIRST_BACKOFF, MOST_BACKOFF);
 }

@@ -15,6 +15,7 @@ typedef enum {
     COUNT_DUPLICATE_RUN,
     COUNT_DOMAIN_PAGES, /* The same. */
     COUNT_PATH_MIXES,
+    COUNT_LOOPS,
 } counter_kind;
 
 typedef struct {

@@ -3,6 +3,9 @@
 #include "base/digest.h"
 #include "url/shape.h"
 
+/* These say which page of an application is meant, and filter nothing. */
+#define ROUTING_NAMES "id itemid option task layout controller action module route do title"
+
 /* The length of the separator of a list that the text begins with, or 0. */
 static size_t separator_at(span text, bool in_path)
 {
@@ -49,7 +52,7 @@ void filters_read(const url *u, filter_set *out)
     for (span rest = u->query, name, values; query_next(&rest, &name, &values);) {
         span index = span_after(name, MIN(span_index(name, '['), span_search(name, "%5b")));
         span within = span_after(index, span_begins(index, "[") ? 1 : 3);
-        if (!shape_is_paging(name))
+        if (!shape_is_paging(name) && !span_among(name, ROUTING_NAMES))
             add_list(out,
                      within.len && is_digit(within.ptr[0]) ? span_first(name, name.len - index.len) : name,
                      values, false, &last_name);

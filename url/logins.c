@@ -12,12 +12,13 @@ static const char SIGN_OUT_WORDS[] =
     "disconnetti "
     "uitloggen afmelden loggaut loggut logud wyloguj wylogujsie wylogujsię odhlasit odhlásit kijelentkezes "
     "Выйти Выход ログアウト 退出登录 登出 로그아웃";
-static const char SIGN_IN_WORDS[] = "login logon signin signon sso authorize authenticate anmelden anmeldung "
-                                    "einloggen connexion iniciarsesion "
-                                    "inloggen register signup password lostpassword resendpwd";
-/* As in doLogout, user_logout and Special:UserLogout. */
-static const char PREFIXES[] =
-    "do user users member customer account admin auth session cas saml sso oauth oidc wp my";
+static const char SIGN_IN_WORDS[] = "login logon signin signon sso authorize authenticate anmelden einloggen "
+                                    "connexion iniciarsesion inloggen";
+static const char PASSWORD_WORDS[] = "register signup password lostpassword resendpwd anmeldung";
+/* As in doLogout, Special:UserLogout and logout_page. */
+static const char PREFIXES[] = "do user users member customer account admin auth session cas saml sso oauth "
+                               "oidc wp my jspringsecurity jacegi";
+static const char SUFFIXES[] = "page form user action handler servlet now";
 /* What follows these is a subject that a page is about. */
 static const char TOPIC_FOLDERS[] = "tag tags tagged category topic topics search docs help questions blog";
 static const char SEARCH_NAMES[] = "q s query search tag term keyword keywords";
@@ -33,7 +34,9 @@ static bool is_word(span text, const char *words)
             letters[count++] = text.ptr[i];
     }
     span word = {letters, count};
-    for (size_t cut = 0; cut < count; cut++)
+    for (size_t end = 1; end < count; end++)
+        word.len = span_among(span_after((span){letters, count}, end), SUFFIXES) ? end : word.len;
+    for (size_t cut = 0; cut < word.len; cut++)
         if ((!cut || span_among(span_first(word, cut), PREFIXES)) && span_among(span_after(word, cut), words))
             return true;
     return false;
@@ -43,8 +46,8 @@ static bool path_has_word(span path, const char *words)
 {
     for (span parent = SPAN(""); path.len;) {
         span segment = span_cut(&path, '/'), name = span_after_last(span_cut(&segment, ';'), ':');
-        name = span_cut(&name, '.');
-        if (is_word(name, words) && !span_among(parent, TOPIC_FOLDERS))
+        if ((is_word(name, words) || is_word(span_first(name, span_index(name, '.')), words)) &&
+            !span_among(parent, TOPIC_FOLDERS))
             return true;
         parent = name;
     }
@@ -63,8 +66,9 @@ static bool has_word(span target, const char *words)
         buf_add_percent_decoded(&text, value);
         /* A value may be a route, as in r=site/logout. One that begins as a URL does is where to go
          * afterwards. */
-        bool is_route = !span_among(name, SEARCH_NAMES) && !span_begins(buf_span(&text), "http") &&
-                        !span_begins(buf_span(&text), "/") && !span_begins(name, "return");
+        bool is_route = (!span_among(name, SEARCH_NAMES) || span_has(buf_span(&text), '/')) &&
+                        !span_begins(buf_span(&text), "http") && !span_begins(buf_span(&text), "/") &&
+                        !span_begins(name, "return");
         has = is_word(name, words) || (is_route && path_has_word(buf_span(&text), words));
     }
     buf_free(&text);
@@ -83,7 +87,22 @@ bool url_signs_in(span target)
            span_ends(target, "sessions/new");
 }
 
+bool url_asks_for_password(span target)
+{
+    return url_signs_in(target) || has_word(target, PASSWORD_WORDS);
+}
+
+/* The user's name may follow. */
 bool label_signs_out(span text)
 {
-    return is_word(span_cut(&text, '('), SIGN_OUT_WORDS); /* The user's name may follow. */
+    span rest = span_trim(text), first = span_word(&rest), second = span_word(&rest),
+         third = span_word(&rest);
+    return is_word(span_cut(&text, '('), SIGN_OUT_WORDS) ||
+           (!span_trim(rest).len &&
+            is_word(third.len ? span_between(first.ptr, span_end(second)) : first, "logout signout"));
+}
+
+bool label_signs_in(span text)
+{
+    return is_word(text, SIGN_IN_WORDS);
 }

@@ -63,3 +63,13 @@ def test_pages_that_only_lead_to_more_of_their_kind_are_named_and_not_cut(tiptoe
     summary = tiptoe.crawl(web.url(), "--max-pages", 120).stderr
     assert "/list?page=" in summary and "/list?page=" in tiptoe("status").stdout
     assert tiptoe.status()["fetched"] == 120
+
+
+def test_an_application_and_the_versions_of_a_manual_are_no_traps(tiptoe, web):
+    links = [f"/index.php?option=com_{kind}&view={kind}&id={n}" for kind in "abc" for n in range(200)]
+    links += [f"/index.php?option=com_a&view=a&{name}=1" for name in ("layout", "Itemid", "format", "tmpl")]
+    contents = page("Manual", "install.html", "/docs/v1/", "/docs/v2/")
+    web.pages = {"/robots.txt": None, "/": page("Home", "/docs/", *links[::-1]),
+                 "*": lambda request: contents if request.path.endswith("/") else page(request.path)}
+    tiptoe.crawl(web.url())
+    assert tiptoe.status()["skipped"] == {}

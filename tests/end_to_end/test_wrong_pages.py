@@ -13,6 +13,7 @@ CHALLENGES = {
     "SiteGround": (202, {}, '<meta http-equiv="refresh" content="0;/.well-known/sgcaptcha/?r=%2F">'),
     "Cloudflare": (503, {}, "<title>Un momento</title><script>window._cf_chl_opt={cvId:'3'}</script>"),
     "Vercel": (429, {"X-Vercel-Mitigated": "challenge"}, ""),
+    "Anubis": (307, {"Location": "/.within.website/?redir=/"}, ""),
     "Fastly": (200, {}, '<title>Client Challenge</title><script src="/_fs-ch-1T1wm/script.js"></script>'),
 }
 
@@ -49,6 +50,7 @@ def test_pages_that_mention_a_challenge_or_carry_its_firms_script_are_pages(tipt
     web.pages = {"/quote": "<script>1</script><pre>&lt;script>window._cf_chl_opt = {}</pre>",
                  "/shell": '<title>App</title><div id=app></div><script src="/_Incapsula_Resource?SWJ=1"></script>',
                  "/cf": STORY + '<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
+                 "/csp": '<meta http-equiv=Content-Security-Policy content="captcha-delivery.com"><script></script>',
                  "/long": page("How", text="word " * 900) + '<script>{"post": "window._cf_chl_opt"}</script>'}
     tiptoe.crawl(*map(web.url, web.pages))
     assert set(texts(tiptoe)) == set(web.pages)
@@ -80,6 +82,7 @@ def test_a_part_is_not_the_whole(tiptoe, web, byte_range):
     ("/fr/", (200, {"Set-Cookie": "site=fr_FR; Path=/"}, "bonjour")),
     ("/other", (200, {"Set-Cookie": "ui=2; Path=/"}, "bonjour")),
     ("/set?to=fr", (302, {"Set-Cookie": "NEXT_LOCALE=fr; Path=/", "Location": "/3"}, "")),
+    ("/switch?id=7", (302, {"Set-Cookie": "store=2; Path=/", "Location": "/elsewhere"}, "")),
 ])
 def test_a_choice_on_one_page_does_not_change_the_others(tiptoe, web, switch, reply, has_login):
     web.pages = {"/robots.txt": None, switch: reply, "*": lambda r: page(r.path, switch, "/1", "/2", "/3")}
@@ -97,21 +100,25 @@ def test_a_site_that_needs_its_own_cookie_gets_it(tiptoe, web, refusal):
 
 
 SIGN_OUTS = ["/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff", "/index.php?title=Special:UserLogout",
-             "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1"]
+             "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1",
+             "/?task=user.logout", "/?q=user/logout", "/logout_page.php", "/j_spring_security_logout"]
 HARMLESS = ["/blog/logout-buttons", "/search?q=logout", "/tags/logout", "/catalog/outdoor", "/dialogout"]
 
 
 def test_links_that_sign_out_are_skipped_only_with_a_login(tiptoe, web):
-    web.pages = {"/": page("Home", *SIGN_OUTS, *HARMLESS) + '<a href="/bye"><i class=x></i> Sign out</a>',
+    web.pages = {"/": page("Home", *SIGN_OUTS, *HARMLESS, "/bye") + '<a href="/bye"><i></i> Sign out ann</a>'
+                                                                    '<a href="/icon"><img alt="Log out"></a>',
                  "*": lambda request: page(request.path)}
     tiptoe.crawl(web.url(), "--bearer", "s3cret")
-    assert set(texts(tiptoe)) == {"/", *HARMLESS} and tiptoe.status()["skipped"] == {"sign-out": len(SIGN_OUTS) + 1}
+    assert set(texts(tiptoe)) == {"/", *HARMLESS} and tiptoe.status()["skipped"] == {"sign-out": len(SIGN_OUTS) + 2}
     tiptoe.crawl(web.url(), "--dir", "anonymous")
     assert tiptoe.status("--dir", "anonymous")["skipped"] == {}
 
 
 @pytest.mark.parametrize("ended", [
     (302, {"Location": "/accounts/login/?next=/"}, ""), (401, {}, ""), (200, {}, "<h1>Permission Denied</h1>"),
+    (302, {"Location": "/login_page.php"}, ""), (200, {}, '<meta http-equiv=refresh content="0;url=/login">'),
+    (200, {}, page("Wiki", text="menu " * 500) + "<h1>Permission Denied</h1>"), (200, {}, page("Sign in")),
     (200, {}, page("Welcome", text="word " * 500) + "<form><input type=password></form>")])
 def test_a_session_that_ends_parks_the_host_and_a_new_one_carries_on(tiptoe, web, ended):
     paths, last = [f"/{n}" for n in range(12)], [5]
@@ -123,6 +130,48 @@ def test_a_session_that_ends_parks_the_host_and_a_new_one_carries_on(tiptoe, web
     last[0] = 1000
     tiptoe.crawl(*write_cookies())
     assert [text[:7] for text in texts(tiptoe).values()] == ["members"] * 13
+
+
+@pytest.mark.parametrize("denial", [(403, {}, "Access denied"), (403, {"CF-Mitigated": "challenge"}, "")])
+def test_a_guarded_folder_does_not_lose_the_site(tiptoe, web, denial):
+    guarded, good = [f"/admin/{n}" for n in range(7)], [f"/{n}" for n in range(5)]
+    web.pages = {"/robots.txt": None, **dict.fromkeys(guarded, denial),
+                 "*": lambda request: page(request.path, *guarded, *good) + '<a href="/logout">Log out</a>'}
+    tiptoe.crawl(web.url(), *write_cookies(), "--retries", 0)
+    assert set(texts(tiptoe)) == {"/", *good}
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+def test_a_session_that_the_site_renews_goes_on(tiptoe, web, in_header):
+    def reply(request):
+        if request.headers["Cookie"] != f"langley_session=9x{len(web.hits) - 2}":
+            return 401, {}, ""
+        return 200, {"Set-Cookie": f"langley_session=9x{len(web.hits) - 1}; Path=/"}, page(request.path, "/1", "/2")
+    web.pages = {"/robots.txt": None, "*": reply}
+    pathlib.Path("jar").write_text("a.test\tFALSE\t/\tFALSE\t0\tlangley_session\t9x0\n")
+    tiptoe.crawl(web.url(), *(("--header", "Cookie: langley_session=9x0") if in_header else ("--cookies", "jar")))
+    assert len(texts(tiptoe)) == 3
+
+
+@pytest.mark.parametrize("gate", [
+    lambda path: (200, {"Set-Cookie": "pass=8f1c; Path=/"}, '<meta http-equiv="refresh" content="0">Checking'),
+    lambda path: (302, {"Set-Cookie": "locale=8f1c; Path=/", "Location": path}, ""),
+    lambda path: (302, {"Set-Cookie": "pass=8f1c; Path=/", "Location": path[7:]} if "check" in path else
+                  {"Location": "/check?" + path}, "")])
+def test_pages_and_robots_txt_behind_a_check_for_cookies(tiptoe, web, gate):
+    def reply(request):
+        if "8f1c" not in (request.headers["Cookie"] or "") or "check" in request.path:
+            return gate(request.path)
+        return "User-agent: *\nDisallow: /no" if "robots" in request.path else page(request.path, "/1", "/no", text="real")
+    web.pages = {"*": reply}
+    tiptoe.crawl(web.url())
+    assert {path: text[:4] for path, text in texts(tiptoe).items()} == {"/": "real", "/1": "real"}
+
+
+def test_a_challenge_in_the_place_of_a_pdf_is_no_unwanted_type(tiptoe, web):
+    web.pages = {"/a.pdf": (202, {"x-amzn-waf-action": "challenge"}, "")}
+    tiptoe.crawl(web.url("/a.pdf"), "--types", "pdf", "--retries", 0, code=1)
+    assert tiptoe.status()["errors"] == {"challenge": 1}
 
 
 @pytest.mark.parametrize("with_304", [False, True])

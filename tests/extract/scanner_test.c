@@ -1,7 +1,7 @@
 /* gumbo is the scanner's oracle. */
 #include "base/digest.h"
 #include "base/file.h"
-#include "extract/tree.h"
+#include "extract/repair.h"
 #include "parser/references.h"
 #include "tests/parser/bad_html.h"
 #include "tests/support/support.h"
@@ -27,11 +27,14 @@ static bool agrees_with_gumbo(span html)
         references_decode(raw, true, &value);
         add_href(ours, raw.ptr ? buf_span(&value) : raw);
     }
-    for (walk w = walk_from(tree_parse(html, 1024 * MIB)); walk_next(&w);)
+    tree oracle = {0};
+    tree_build_with_gumbo(html, false, 1024 * MIB, &oracle);
+    for (walk w = walk_from(tree_node(&oracle, 0)); walk_next(&w);)
         if (node_tag(w.at) == GUMBO_TAG_A || node_tag(w.at) == GUMBO_TAG_AREA ||
             node_tag(w.at) == GUMBO_TAG_LINK)
-            add_href(theirs, node_attribute(w.at, "href"));
+            add_href(theirs, node_value(w.at, "href", &value));
     bool agrees = json_equal(ours, theirs) && paths_agree(html);
+    tree_free(&oracle);
     json_decref(ours);
     json_decref(theirs);
     buf_free(&value);
@@ -46,7 +49,6 @@ START_TEST(the_scanner_agrees_with_gumbo_on_bad_html)
         require(agrees_with_gumbo(buf_span(&html)), "%s", buf_text(&html));
     }
     buf_free(&html);
-    tree_release();
 }
 END_TEST
 
@@ -61,7 +63,6 @@ START_TEST(the_scanner_agrees_with_gumbo_within_svg)
         "<math><mi><textarea><a href=no></textarea></mi><textarea><a href=1>"};
     for (size_t i = 0; i < COUNT_OF(pages); i++)
         require(agrees_with_gumbo(span_of(pages[i])), "%s", pages[i]);
-    tree_release();
 }
 END_TEST
 
@@ -85,7 +86,6 @@ START_TEST(the_scanner_agrees_with_gumbo_on_real_manuals)
     ftw("/usr/share/doc/python3.11/html/", check_file, 8);
     printf("the scanner agrees with gumbo on %d pages of manuals\n", pages_checked);
     ck_assert_msg(pages_checked > 1000, "install postgresql-doc-15 and python3.11-doc");
-    tree_release();
 }
 END_TEST
 

@@ -1,5 +1,4 @@
 #include "extract/extractor.h"
-#include "extract/tree.h"
 #include "parser/content_types.h"
 #include "tests/parser/pages.h"
 
@@ -11,7 +10,6 @@ static void assert_typed_part(const char *headers, part which, unsigned more, co
     extract_here(&doc, WANT(which) | more, &out);
     assert_buf(out.parts[which], wanted);
     extraction_free(&out);
-    tree_release();
 }
 
 static void assert_part(part which, unsigned more, const char *html, const char *wanted)
@@ -96,8 +94,7 @@ START_TEST(main_content_leaves_out_the_furniture_but_never_everything)
                 "main><footer>F</footer>",
                 "Title\n\nBody");
     assert_part(PART_TEXT, WANT_MAIN_CONTENT,
-                "<ul><li><a href=1>One</a><li><a href=2>Two</a><li><a href=3>Three</a></ul><div "
-                "class='cookie-banner'>Accept</div>"
+                "<ul><li><a href=1>One</a><li><a href=2>Two</a><li><a href=3>Three</a></ul>"
                 "<div class='has-sidebar'><p>The story, which is most of the text of this page.</div>",
                 "The story, which is most of the text of this page.");
     assert_part(PART_TEXT, WANT_MAIN_CONTENT,

@@ -1,0 +1,35 @@
+/* extract/outline.h: what the writers of text and Markdown work from: a tree, less what is to be left out. */
+#pragma once
+
+#include "extract/tree.h"
+#include "url/url.h"
+
+typedef struct {
+    node *root;
+    url base;
+    const charset *encoding;
+    unsigned omitted; /* Flags of nodes. */
+} outline;
+
+static inline bool outline_omits(const outline *o, node *n)
+{
+    return n->flags & o->omitted;
+}
+
+static inline bool outline_resolve(const outline *o, span reference, buf *out)
+{
+    return reference.ptr && url_parse(reference, &o->base, o->encoding, out) == URL_OK;
+}
+
+/* What follows must not run on from it: "$20$10". */
+static inline bool node_is_struck(node *n)
+{
+    return n->tag == GUMBO_TAG_DEL || n->tag == GUMBO_TAG_S || n->tag == GUMBO_TAG_STRIKE;
+}
+
+/* A raised number, which must not run on from what it follows. */
+static inline bool node_is_exponent(node *n)
+{
+    span text = n->tag == GUMBO_TAG_SUP ? node_first_text(n) : SPAN("");
+    return text.len && (is_digit(text.ptr[0]) || text.ptr[0] == '-' || span_begins(text, "\xe2\x88\x92"));
+}
