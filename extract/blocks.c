@@ -33,7 +33,8 @@ typedef struct {
 
 static bool is_word_char(char c)
 {
-    return is_letter(c) || (c & 0x80);
+    static const bool word_chars[256] = {['A' ... 'Z'] = true, ['a' ... 'z'] = true, [0x80 ... 0xff] = true};
+    return word_chars[(uint8_t)c];
 }
 
 /* Takes the next word out of *rest, and gives its hash, or 0. A name is also parted where a capital follows a
@@ -129,19 +130,24 @@ static unit *block_for(finder *f, node *text)
     return block_at(f->out, index - 1);
 }
 
+/* Four counters of 16 bits in one word, so that a character costs one addition. */
 static void count_characters(span text, float *sums)
 {
-    unsigned spaces = 0, stops = 0, digits = 0, capitals = 0;
-    for (const unsigned char *c = (const unsigned char *)text.ptr, *end = c + text.len; c < end; c++) {
-        spaces += *c <= ' ';
-        stops += (*c == '.') | (*c == ',') | (*c == '?') | (*c == '!') | (*c == ';');
-        digits += (uint8_t)(*c - '0') < 10;
-        capitals += (uint8_t)(*c - 'A') < 26;
+    enum { SPACE_AT = 0, STOP_AT = 16, DIGIT_AT = 32, CAPITAL_AT = 48 };
+    static const uint64_t steps[256] = {
+        [0 ... ' '] = 1ULL << SPACE_AT,   ['!'] = 1ULL << STOP_AT,           [','] = 1ULL << STOP_AT,
+        ['.'] = 1ULL << STOP_AT,          [';'] = 1ULL << STOP_AT,           ['?'] = 1ULL << STOP_AT,
+        ['0' ... '9'] = 1ULL << DIGIT_AT, ['A' ... 'Z'] = 1ULL << CAPITAL_AT};
+    sums[SUM_BYTES] = (float)text.len;
+    for (; text.len; text = span_after(text, UINT16_MAX)) {
+        uint64_t counts = 0;
+        for (size_t i = 0; i < MIN(text.len, UINT16_MAX); i++)
+            counts += steps[(uint8_t)text.ptr[i]];
+        sums[SUM_BYTES] -= (uint16_t)(counts >> SPACE_AT);
+        sums[SUM_STOPS] += (uint16_t)(counts >> STOP_AT);
+        sums[SUM_DIGITS] += (uint16_t)(counts >> DIGIT_AT);
+        sums[SUM_CAPITALS] += (uint16_t)(counts >> CAPITAL_AT);
     }
-    sums[SUM_BYTES] = (float)(text.len - spaces);
-    sums[SUM_STOPS] += (float)stops;
-    sums[SUM_DIGITS] += (float)digits;
-    sums[SUM_CAPITALS] += (float)capitals;
 }
 
 static void read_text(finder *f, node *n)

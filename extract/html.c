@@ -31,17 +31,25 @@ static size_t control_length(span text, size_t at)
     return c == 0x7f || (c < ' ' && !is_space((char)c));
 }
 
+/* Without a branch, so that it is vectorized. */
+static bool may_have_controls(span text)
+{
+    const uint8_t *c = (const uint8_t *)text.ptr;
+    uint8_t found = text.len && control_length(text, text.len - 1);
+    for (size_t i = 0; i + 1 < text.len; i++)
+        found |= ((c[i] < ' ') & (c[i] != '\n') & (c[i] != '\t')) | (c[i] == 0x7f) |
+                 ((c[i] == 0xc2) & (c[i + 1] < 0xa0));
+    return found;
+}
+
 /* They could command a terminal. */
 static void replace_controls(buf *text)
 {
     span all = buf_span(text);
-    size_t at = 0;
-    while (at < all.len && !control_length(all, at))
-        at++;
-    if (at == all.len)
+    if (!may_have_controls(all))
         return;
     buf clean = {0};
-    for (size_t len, from = at = 0; at <= all.len; at += MAX(len, 1)) {
+    for (size_t len, from = 0, at = 0; at <= all.len; at += MAX(len, 1)) {
         if (!(len = at < all.len ? control_length(all, at) : 0) && at < all.len)
             continue;
         buf_add(&clean, span_between(all.ptr + from, all.ptr + at));

@@ -132,11 +132,32 @@ static size_t add_word(writer *w, span text)
     return len;
 }
 
+/* The whole words at the start that need no escape within a line, with one space before each. */
+static size_t plain_length(span text)
+{
+    static const bool is_plain[256] = {[' ' ... '#'] = true,  ['%'] = true,         ['\'' ... ')'] = true,
+                                       ['+' ... ';'] = true,  ['=' ... 'Z'] = true, ['a' ... 'z'] = true,
+                                       [0x80 ... 0xff] = true};
+    size_t len = 0;
+    for (char last = 0;
+         len < text.len && is_plain[(uint8_t)text.ptr[len]] && (last != ' ') | (text.ptr[len] != ' ');)
+        last = text.ptr[len++];
+    while (len && ((len < text.len && !is_space(text.ptr[len])) || text.ptr[len - 1] == ' '))
+        len--;
+    return len;
+}
+
 static void add_text(writer *w, span text)
 {
     while (text.len) {
-        w->space |= is_space(text.ptr[0]);
-        text = span_after(text, is_space(text.ptr[0]) ? 1 : add_word(w, text));
+        span rest = span_trim_start(text);
+        w->space |= rest.len < text.len;
+        if (!rest.len)
+            return;
+        text = span_after(rest, add_word(w, rest));
+        span plain = span_first(text, text.len && text.ptr[0] == ' ' ? plain_length(text) : 0);
+        buf_add(w->out, plain);
+        text = span_after(text, plain.len);
     }
 }
 

@@ -12,8 +12,14 @@ const model TRAINED_MODEL = {
 #include "extract/weights.inc"
 };
 
-typedef struct {
+/* Spelt out, because compilers vectorize the products across the rows, which is ten times slower. */
+#define LANES 8
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
+_Static_assert(WIDTH == 2 * LANES, "add_product takes a row in two parts");
+
+typedef union {
     float at[WIDTH];
+    lanes parts[WIDTH / LANES];
 } vector;
 
 typedef struct {
@@ -27,16 +33,25 @@ typedef struct {
 
 static inline void add_scaled(vector *to, const float *from, float factor)
 {
-    for (int i = 0; i < WIDTH; i++)
-        to->at[i] += from[i] * factor;
+    for (int i = 0; i < WIDTH / LANES; i++)
+        to->parts[i] += ((const lanes *)from)[i] * factor;
 }
 
+/* Odd and even rows are summed apart, so that one addition need not wait for the last. */
 static inline void add_product(vector *to, const float (*rows)[WIDTH], const float *in, int count)
 {
-    vector sum = *to;
-    for (int row = 0; row < count; row++)
-        add_scaled(&sum, rows[row], in[row]);
-    *to = sum;
+    lanes low = to->parts[0], high = to->parts[1], odd_low = {0}, odd_high = {0};
+    for (int row = 0; row < count; row += 2) {
+        const lanes *pair = (const lanes *)rows[row];
+        low += pair[0] * in[row];
+        high += pair[1] * in[row];
+        if (row + 1 < count) {
+            odd_low += pair[2] * in[row + 1];
+            odd_high += pair[3] * in[row + 1];
+        }
+    }
+    to->parts[0] = low + odd_low;
+    to->parts[1] = high + odd_high;
 }
 
 static inline vector vector_of(const float *values)

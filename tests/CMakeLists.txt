@@ -23,7 +23,7 @@ add_test(NAME simulation COMMAND simulation_test)
 set(TIPTOE_CONFORMANCE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Where the public test suites are")
 file(GLOB sources CONFIGURE_DEPENDS conformance/*.c)
 add_executable(conformance_test support/main.c ${sources})
-target_link_libraries(conformance_test PRIVATE test_support tt_parser tt_robots)
+target_link_libraries(conformance_test PRIVATE test_support tt_extract tt_robots)
 add_test(NAME conformance COMMAND conformance_test ${TIPTOE_CONFORMANCE_DATA})
 set_tests_properties(conformance PROPERTIES SKIP_RETURN_CODE 77)
 
