@@ -33,7 +33,8 @@ class Sample:
         pages = max(self.pages - first.pages, 1)
         return (f"{self.pages:8} pages: {pages / (self.wall - first.wall):5.0f} a second, "
                 f"{pages / (self.cpu - first.cpu):5.0f} a CPU second, "
-                f"{(self.written - first.written) / pages / 1024:5.1f} KiB written each, {self.anonymous_kib >> 10} MiB")
+                f"{(self.written - first.written) / pages / 1024:5.1f} KiB written each, "
+                f"{self.anonymous_kib >> 10} MiB")
 
 
 def sample(crawler: int, web: subprocess.Popen[bytes]) -> Sample:

@@ -95,7 +95,7 @@ const command EXPORT_COMMAND = {
     "",
     0,
     0,
-    "Write the pages as JSON Lines, CSV, Markdown, WARC, WACZ or files",
+    "Write the pages as JSON Lines, CSV, chunks, Markdown, WARC, WACZ or files",
     "By default, each distinct page once, in its latest version. It works while the crawl runs. Several "
     "--dir are merged.",
     "tiptoe export > pages.jsonl\ntiptoe export --fields url,title,markdown --main-content --for ai-input\n"

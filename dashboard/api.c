@@ -83,7 +83,7 @@ void api_page(const request *r, response *out)
     facts found = {0};
     json_t *answer = NULL;
     if (url_view(json_span(json_object_get(page, "url")), &doc.url) &&
-        extractor_run(child, &doc, WANT(PART_TEXT), &text, &err)) {
+        extractor_run(child, &doc, (wanted){WANT(PART_TEXT)}, &text, &err)) {
         document_facts(&doc, &found);
         answer = json_pack("{so sI so so so}", "url", json_text(doc.url.text), "status",
                            json_get_int(page, "status"), "title", json_text_or_null(buf_span(&found.title)),

@@ -50,7 +50,7 @@ void csv_render(const export_context *x, coder *c, row *r)
 {
     (void)c;
     for (size_t i = 0; i < x->fields.count; i++) {
-        json_t *value = x->fields.items[i]->get(r);
+        json_t *value = field_value(&x->fields, i, r);
         r->note.len = 0;
         if (!json_is_string(value) && !json_is_null(value) &&
             !(json_is_array(value) && !json_array_size(value)))

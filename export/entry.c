@@ -13,15 +13,15 @@ void entry_encode(const entry *e, buf *batch)
 {
     buf record = {0};
     fetch_record_encode(&e->record, &record);
-    const span spans[] = {buf_span(&record), e->reason, e->source,  e->original,
-                          e->site_wishes,    e->token,  e->codings, e->stored};
+    const span spans[] = {buf_span(&record), e->reason,  e->source, e->original, e->site_wishes,
+                          e->token,          e->codings, e->stored, e->earlier};
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         wire_put_span(batch, spans[i]);
     wire_put(batch, e->cursor);
     wire_put(batch, (uint64_t)e->original_at);
     wire_put(batch, (unsigned)e->original_is_absent | (unsigned)e->as_served << 1 |
                         (unsigned)e->is_damaged << 2 | (unsigned)e->is_preview << 3 |
-                        (unsigned)e->is_piled << 4);
+                        (unsigned)e->is_piled << 4 | (unsigned)e->is_withdrawn << 5);
     buf_free(&record);
 }
 
@@ -29,8 +29,8 @@ bool entry_decode(wire *batch, entry *out)
 {
     span record;
     *out = (entry){0};
-    span *spans[] = {&record,           &out->reason, &out->source,  &out->original,
-                     &out->site_wishes, &out->token,  &out->codings, &out->stored};
+    span *spans[] = {&record,     &out->reason,  &out->source, &out->original, &out->site_wishes,
+                     &out->token, &out->codings, &out->stored, &out->earlier};
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         *spans[i] = wire_get_span(batch);
     out->cursor = wire_get(batch);
@@ -41,6 +41,7 @@ bool entry_decode(wire *batch, entry *out)
     out->is_damaged = marks & 4;
     out->is_preview = marks & 8;
     out->is_piled = marks & 16;
+    out->is_withdrawn = marks & 32;
     return !batch->bad && fetch_record_decode(record, &out->record);
 }
 
@@ -105,24 +106,78 @@ static bool is_taken(reader *r, const entry *e)
     /* A filter on status or type asks for more than pages by itself. */
     bool is_of_kind = r->which->everything || fetch_is_page(record) || json_array_size(q->statuses) ||
                       (json_array_size(q->types) && status_is_success(record->status) && !record->failure);
-    if (q->is_feed ? !record->change : !is_of_kind)
+    if (q->is_feed ? !record->change && !q->all : !is_of_kind)
         return false;
     bool is_version = q->all_versions && (r->which->everything || record->change);
     return query_takes_fetch(q, record) &&
            (q->is_feed || is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
 }
 
+static void add_with_body(reader *r, entry e, buf *out)
+{
+    body_record body = {0};
+    if (fetch_keeps_body(&e.record) && (r->which->needs & NEED_STORED)) {
+        r->stored.len = 0;
+        e.is_damaged =
+            !body_record_get(r->txn, &e.record.sha256, &body) || !body_read_stored(r->txn, &body, &r->stored);
+        e.stored = buf_span(&r->stored);
+        e.codings = span_of(body.codings);
+        e.as_served = body.as_served;
+        r->decoded_bytes += e.record.size;
+    }
+    entry_encode(&e, out);
+}
+
+static void attach_earlier(reader *r, entry *e)
+{
+    entry earlier = {{.previous = e->record.previous}, .site_wishes = e->site_wishes, .token = e->token};
+    bool is_found;
+    while ((is_found = fetch_record_get(r->txn, earlier.record.previous, &earlier.record)) &&
+           earlier.record.failure)
+        continue;
+    r->text.len = 0;
+    if (is_found && fetch_keeps_body(&earlier.record))
+        add_with_body(r, earlier, &r->text);
+    e->earlier = buf_span(&r->text);
+}
+
+static void add_withdrawal(reader *r, const entry *e)
+{
+    const fetch_record *f = &e->record;
+    if (r->which->withdrawn && !r->which->previews && !f->failure && !(f->marks & MARK_ELSEWHERE) &&
+        query_takes_url(r->which->query, f->url) && is_shown(r, e->cursor, f->url))
+        entry_encode(&(entry){{.url = f->url, .fetched_at = f->fetched_at}, .is_withdrawn = true}, r->batch);
+}
+
+/* Under crawl --keep, a version can lose its body while an export is on its way to it. */
+static void take_newest_instead(reader *r, entry *e)
+{
+    url u;
+    url_record record;
+    if (!url_view(e->record.url, &u))
+        return;
+    url_key key = url_key_of(&u);
+    if (url_record_get(r->txn, &key, &record) && record.current > r->last)
+        fetch_record_get(r->txn, record.current, &e->record);
+}
+
 static void read_fetch(reader *r, const scan *row)
 {
     const selection *which = r->which;
     entry e = {.cursor = wire_fixed_at(scan_key(row), 0, 8), .token = span_of(r->settings->token)};
-    body_record body = {0};
     if (!fetch_record_decode(row->value, &e.record)) {
         entry_encode(&(entry){.is_damaged = true}, r->batch);
         return;
     }
-    if (!is_taken(r, &e))
+    bool is_gone = !fetch_is_page(&e.record), is_wanted = is_taken(r, &e);
+    if (is_gone && (!is_wanted || (which->withdrawn && which->query->is_feed && !which->query->all))) {
+        add_withdrawal(r, &e);
         return;
+    }
+    if (!is_wanted)
+        return;
+    if ((e.record.marks & MARK_DROPPED) && !which->query->is_feed && !which->query->all_versions)
+        take_newest_instead(r, &e);
     if (which->previews) {
         entry_encode(&(entry){{.url = e.record.url, .fetched_at = e.record.failure ? 0 : e.record.fetched_at},
                               .is_preview = true},
@@ -132,22 +187,17 @@ static void read_fetch(reader *r, const scan *row)
     if (e.record.duplicate_of)
         attach_original(r, &e);
     if (e.record.duplicate_of && !e.original_is_absent && !which->duplicates &&
-        !which->duplicates_may_stand_in)
+        !which->duplicates_may_stand_in) {
+        add_withdrawal(r, &e);
         return;
+    }
     if (which->needs & NEED_SOURCE)
         e.source = discovery_source(r->txn, &e.record.discovery);
     if (which->needs & NEED_SITE_WISHES)
         e.site_wishes = site_book_look_up(r->sites, r->txn, r->settings->token, e.record.url);
-    if (fetch_keeps_body(&e.record) && (which->needs & NEED_STORED)) {
-        r->stored.len = 0;
-        e.is_damaged =
-            !body_record_get(r->txn, &e.record.sha256, &body) || !body_read_stored(r->txn, &body, &r->stored);
-        e.stored = buf_span(&r->stored);
-        e.codings = span_of(body.codings);
-        e.as_served = body.as_served;
-        r->decoded_bytes += e.record.size;
-    }
-    entry_encode(&e, r->batch);
+    if ((which->needs & NEED_EARLIER) && (e.record.change == CHANGE_TEXT || e.record.change == CHANGE_MARKUP))
+        attach_earlier(r, &e);
+    add_with_body(r, e, r->batch);
 }
 
 static void add_unfetched(reader *r, entry *e)

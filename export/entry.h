@@ -13,8 +13,13 @@ enum {
     NEED_MARKDOWN = 1 << 5,
     NEED_ANCHORS = 1 << 6,
     NEED_MAIN_TEXT = 1 << 7,
-    NEED_BYLINE = 1 << 9,
     NEED_STORED = 1 << 8, /* The body as it is stored, which NEED_BODY implies. */
+    NEED_BYLINE = 1 << 9,
+    NEED_HEADINGS = 1 << 10,
+    NEED_PICKED = 1 << 11,
+    NEED_ITEMS = 1 << 12,
+    NEED_LANGUAGE = 1 << 13,
+    NEED_EARLIER = 1 << 14,
 };
 
 typedef struct {
@@ -29,7 +34,9 @@ typedef struct {
     span site_wishes;        /* From robots.txt and tdmrep.json, as Content-Signal spells them. */
     span token;              /* The crawl's name in robots directives. */
     span codings, stored;
+    span earlier; /* In a feed, the entry of the version that it has changed. */
     bool as_served;
+    bool is_withdrawn; /* It only tells that what was exported for the URL no longer holds. */
     bool is_damaged;
     bool is_piled;   /* A link that waits in a pile. The same URL may come again. */
     bool is_preview; /* It only tells when a store fetched the URL, so that the newest version can win. */
@@ -48,6 +55,7 @@ typedef struct {
     bool everything; /* And not only pages. */
     bool duplicates, duplicates_may_stand_in;
     bool previews;
+    bool withdrawn; /* Also entries for URLs that may once have been exported, and now are not. */
 } selection;
 
 /* Where stores are merged, they then give previews first. */

@@ -6,9 +6,9 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-static const format *const formats[] = {&JSONL_FORMAT, &CSV_FORMAT,     &MARKDOWN_FORMAT,
-                                        &FILES_FORMAT, &WARC_FORMAT,    &WACZ_FORMAT,
-                                        &LINKS_FORMAT, &SKIPPED_FORMAT, &QUEUED_FORMAT};
+static const format *const formats[] = {&JSONL_FORMAT,  &CSV_FORMAT,   &MARKDOWN_FORMAT, &FILES_FORMAT,
+                                        &WARC_FORMAT,   &WACZ_FORMAT,  &LINKS_FORMAT,    &SKIPPED_FORMAT,
+                                        &QUEUED_FORMAT, &CHUNKS_FORMAT};
 
 bool export_check_output(const export_plan *plan, error *err)
 {
@@ -49,12 +49,18 @@ static bool choose_format(export_plan *plan, error *err)
         return FAIL(err, "the name %s does not tell the format: give --format", q->output);
     plan->format = plan->format ? plan->format : &JSONL_FORMAT;
     plan->context.is_csv = span_is(ending, "csv") && plan->format != &JSONL_FORMAT;
-    if (q->is_feed && plan->format != &JSONL_FORMAT && (q->follow || plan->format->from != FROM_FETCHES))
-        return FAIL(err, "--follow is for the format jsonl, and --since for the formats of pages");
+    if (q->is_feed && plan->format != &JSONL_FORMAT && plan->format != &CHUNKS_FORMAT &&
+        (q->follow || plan->format->from != FROM_FETCHES))
+        return FAIL(err,
+                    "--follow is for the formats jsonl and chunks, and --since for the formats of pages");
     if (q->follow && q->output && strcmp(q->output, "-") != 0)
-        return FAIL(err, "--follow never ends, so it writes to stdout and not to --output");
+        return FAIL(err, "--follow writes as it goes, so it writes to stdout and not to --output");
     if (q->split_size != UNLIMITED && plan->format != &WARC_FORMAT)
         return FAIL(err, "--split-size is for the format warc");
+    if (json_object_get(q->given, "chunk-size") && plan->format != &CHUNKS_FORMAT)
+        return FAIL(err, "--chunk-size is for the format chunks");
+    if (q->selects && (!plan->format->fields || plan->format->from != FROM_FETCHES))
+        return FAIL(err, "the format %s has no fields for --select", plan->format->name);
     return true;
 }
 
@@ -81,12 +87,13 @@ static bool choose_fields(export_plan *plan, error *err)
 
 static unsigned needs_of(const export_plan *plan)
 {
+    const query *q = plan->query;
     unsigned needs = plan->format->needs | plan->context.fields.needs;
-    needs |= plan->query->purpose ? NEED_FACTS | NEED_SITE_WISHES : 0;
-    needs |= plan->query->near_duplicates ? NEED_MAIN_TEXT : 0;
-    needs |= needs & (NEED_FACTS | NEED_TEXT | NEED_MARKDOWN | NEED_ANCHORS | NEED_MAIN_TEXT | NEED_BYLINE)
-                 ? NEED_BODY
-                 : 0;
+    needs |= q->purpose ? NEED_FACTS | NEED_SITE_WISHES : 0;
+    needs |= q->near_duplicates ? NEED_MAIN_TEXT : 0;
+    needs |= q->languages ? NEED_FACTS | NEED_LANGUAGE : 0;
+    needs |= q->is_feed && (q->purpose || q->languages || query_narrows_text(q)) ? NEED_EARLIER : 0;
+    needs |= needs & ~(unsigned)(NEED_SOURCE | NEED_SITE_WISHES | NEED_STORED) ? NEED_BODY : 0;
     return needs | (needs & NEED_BODY ? NEED_STORED : 0);
 }
 
@@ -96,7 +103,8 @@ static bool check_filters(const export_plan *plan, bool is_merged, error *err)
     if (q->is_feed && is_merged)
         return FAIL(err, "a cursor belongs to one folder, so --since and --follow take one --dir. For a "
                          "cluster's feed, see crawl --publish");
-    bool needs_fetch = q->statuses || q->types || q->after || q->before || q->purpose || q->near_duplicates;
+    bool needs_fetch =
+        q->statuses || q->types || q->after || q->before || q->purpose || q->near_duplicates || q->languages;
     return plan->format->from == FROM_FETCHES || !needs_fetch ||
            FAIL(err,
                 "%s URLs have not been fetched, so only --host, --match and --limit can choose among them",
@@ -107,6 +115,7 @@ bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, er
 {
     *plan = (export_plan){.query = query_new(given, err)};
     if (!plan->query || !choose_format(plan, err) || !choose_fields(plan, err) ||
+        !fields_add_selected(&plan->context.fields, plan->query->selects, err) ||
         !check_filters(plan, is_merged, err))
         return false;
     const format *f = plan->format;
@@ -116,8 +125,10 @@ bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, er
     plan->selection.duplicates = plan->selection.everything || f->takes_duplicates || plan->query->is_feed ||
                                  plan->query->all_versions;
     /* Where an original may be dropped on the way, its duplicates must come along to take its place. */
-    plan->selection.duplicates_may_stand_in =
-        is_merged || plan->query->purpose != USE_ANY || plan->query->near_duplicates == NEAR_DROP;
+    plan->selection.duplicates_may_stand_in = is_merged || plan->query->purpose != USE_ANY ||
+                                              plan->query->near_duplicates == NEAR_DROP ||
+                                              plan->query->languages;
+    plan->selection.withdrawn = f->writes_folder && !plan->query->all_versions;
     return true;
 }
 
@@ -145,7 +156,8 @@ static bool open_stream(export_context *x, const format *f, error *err)
         return false;
     buf heading = {0}, packed = {0};
     coder *c = coder_new();
-    f->heading(x, &heading);
+    if (f->heading)
+        f->heading(x, &heading);
     /* Even an empty heading, so that an empty export is a valid compressed file. */
     bool ok = output_write(&x->out, pack_bytes(c, x->packing, buf_span(&heading), &packed), err);
     coder_free(c);

@@ -38,7 +38,7 @@ typedef struct {
 } format;
 
 extern const format JSONL_FORMAT, SKIPPED_FORMAT, QUEUED_FORMAT, CSV_FORMAT, LINKS_FORMAT, FILES_FORMAT,
-    MARKDOWN_FORMAT, WARC_FORMAT, WACZ_FORMAT;
+    MARKDOWN_FORMAT, WARC_FORMAT, WACZ_FORMAT, CHUNKS_FORMAT;
 
 /* From csv.c, for the formats that are CSV if the output's name says so. */
 void csv_heading(const export_context *x, buf *out);

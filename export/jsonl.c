@@ -7,11 +7,7 @@ static void render(const export_context *x, coder *c, row *r)
         csv_render(x, c, r);
         return;
     }
-    json_t *object = json_object();
-    for (size_t i = 0; i < x->fields.count; i++)
-        json_object_set_new_nocheck(object, x->fields.items[i]->name, x->fields.items[i]->get(r));
-    if (r->entry.record.marks & MARK_UNVERIFIED) /* Asked for or not, since it puts all the rest in doubt. */
-        json_put(object, "bad_certificate", json_true());
+    json_t *object = row_as_object(&x->fields, r);
     json_write(object, &r->output);
     buf_add_char(&r->output, '\n');
     json_decref(object);

@@ -10,5 +10,7 @@ enum {
     KIND_FILE,
     KIND_FOLDER,
     KIND_MADE_FOLDER,
-    KIND_PILED
+    KIND_PILED,
+    KIND_OWNER,
+    KIND_PATHS
 };

@@ -3,16 +3,12 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "export/kinds.h"
-#include "extract/budget.h"
-#include "extract/extractor.h"
-#include "parser/content_types.h"
-#include "storage/bodies.h"
+#include "export/prepare.h"
 
 #include <malloc.h>
 #include <stdatomic.h>
 
 #define MOST_NAMED_DAMAGED 10
-#define BODY_COPIES 4
 #define OWN_MEMORY (24 * MIB) /* The program, and the process that reads the store. */
 #define LARGE_SHARE (64 * MIB)
 #define MEMORY_A_THREAD (12 * MIB)
@@ -38,9 +34,8 @@ typedef struct {
 typedef struct {
     pipeline *pipeline;
     pthread_t thread;
-    coder *coder;
-    extractor *extractor;
-    buf batch, decoded, rows, joined, packed;
+    preparer preparer;
+    buf batch, rows, joined, packed;
     size_t row_count, memory;
 } hand;
 
@@ -82,24 +77,6 @@ static void leave_gate(pipeline *p, int gate)
     pthread_mutex_unlock(&p->lock);
 }
 
-static unsigned parts_wanted(const export_plan *plan)
-{
-    unsigned needs = plan->selection.needs;
-    unsigned parts = (needs & NEED_TEXT ? WANT(PART_TEXT) : 0) |
-                     (needs & NEED_MARKDOWN ? WANT(PART_MARKDOWN) : 0) |
-                     (needs & NEED_BYLINE ? WANT_BYLINE : 0) | (needs & NEED_ANCHORS ? WANT(PART_LINKS) : 0) |
-                     (needs & NEED_MAIN_TEXT ? WANT(PART_MAIN_TEXT) : 0);
-    return parts && plan->query->main_content ? parts | WANT_MAIN_CONTENT : parts;
-}
-
-static size_t memory_for(const pipeline *p, const fetch_record *r)
-{
-    unsigned needs = p->plan->selection.needs;
-    return parts_wanted(p->plan) ? extraction_memory(r->size, span_is(r->media_type, "application/pdf"))
-           : needs & NEED_BODY   ? BODY_COPIES * r->size
-                                 : 0;
-}
-
 /* Its pages are worked on one after the other, but their rows stay until the end. Batches take their share in
  * order, so the first always gets it. */
 static void take_memory(hand *h)
@@ -108,7 +85,7 @@ static void take_memory(hand *h)
     entry e;
     h->memory = 0;
     for (wire in = {buf_span(&h->batch), false}; wire_more(&in) && entry_decode(&in, &e);)
-        h->memory = MAX(h->memory, memory_for(p, &e.record));
+        h->memory = MAX(h->memory, preparing_memory(p->plan, &e.record));
     h->memory += BODY_COPIES * MIB + h->batch.len;
     pthread_mutex_lock(&p->lock);
     while (p->memory_in_use && p->memory_in_use + h->memory > p->memory)
@@ -150,50 +127,6 @@ static bool read_batch(hand *h, uint64_t *ticket)
     return has_batch;
 }
 
-static bool prepare_row(hand *h, row *r, error *err)
-{
-    const export_plan *plan = h->pipeline->plan;
-    unsigned needs = plan->selection.needs, parts = parts_wanted(plan);
-    entry *e = &r->entry;
-    char codings[32], token[64];
-    span_store(e->codings, codings, sizeof codings);
-    span_store(e->token, token, sizeof token);
-    bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY);
-    if (e->record.has_body && !has_body && parts)
-        buf_add_text(&r->extraction.problem, "tiptoe compact has dropped its body");
-    if (has_body && !e->is_damaged) {
-        e->is_damaged =
-            !body_unpack(h->coder, e->stored, codings, &e->record.sha256, e->record.size, &h->decoded);
-        if (h->decoded.len > h->decoded.cap / 4)
-            buf_swap(&r->body, &h->decoded);
-        else /* The decoder leaves far more room than a small row needs. */
-            buf_set(&r->body, buf_span(&h->decoded));
-        buf_reset(&h->decoded);
-    }
-    r->document = (document){
-        .headers = e->record.response, .media_type = e->record.media_type, .body = buf_span(&r->body)};
-    if (e->is_damaged || e->is_preview || !url_view(e->record.url, &r->document.url))
-        return true;
-    if (needs & NEED_FACTS) {
-        document addressed = r->document;
-        addressed.robots_token = token;
-        document_facts(&addressed, &r->facts);
-        r->wishes = wishes_of(e->site_wishes, e->record.response, &r->facts);
-    }
-    if (!has_body || !parts || wishes_object_to(r->wishes, plan->query->purpose))
-        return true;
-    if (!span_is(e->record.media_type, "application/pdf") &&
-        memory_for(h->pipeline, &e->record) > h->pipeline->memory) {
-        buf_add_text(&r->extraction.problem, "it is too large for --memory");
-        return true;
-    }
-    if (!extractor_run(h->extractor, &r->document, parts, &r->extraction, err))
-        return false;
-    if ((needs & NEED_MAIN_TEXT) && fetch_is_page(&e->record))
-        signature_of(buf_span(&r->extraction.parts[PART_MAIN_TEXT]), &r->signature);
-    return true;
-}
-
 static bool prepare_rows(hand *h, error *err)
 {
     h->row_count = 0;
@@ -203,7 +136,7 @@ static bool prepare_rows(hand *h, error *err)
         row *r = BUF_ITEMS(h->rows, row) + h->row_count++;
         if (!entry_decode(&in, &r->entry))
             return FAIL(err, "a batch of pages arrived damaged");
-        if (!prepare_row(h, r, err))
+        if (!prepare_row(&h->preparer, r, err))
             return false;
     }
     return true;
@@ -260,6 +193,13 @@ static bool was_piled_before(pipeline *p, const entry *e)
                                             : scratch_get(seen, KIND_PILED, e->record.url, NULL));
 }
 
+static bool count_row(pipeline *p)
+{
+    if (++p->counts->rows >= p->plan->query->limit)
+        p->is_over = true;
+    return true;
+}
+
 static bool is_chosen(pipeline *p, row *r)
 {
     const query *q = p->plan->query;
@@ -270,9 +210,11 @@ static bool is_chosen(pipeline *p, row *r)
     if (r->entry.is_damaged && ++counts->damaged <= MOST_NAMED_DAMAGED)
         say("%.*s is damaged, and is left out",
             SPAN_ARG(r->entry.record.url.len ? r->entry.record.url : SPAN("a record")));
-    bool objects = wishes_object_to(r->wishes, q->purpose);
-    counts->objecting += objects && (p->plan->selection.duplicates || !r->entry.original.len);
-    if (r->entry.is_damaged || objects)
+    counts->objecting += r->objects && (p->plan->selection.duplicates || !r->entry.original.len);
+    if (r->entry.is_withdrawn)
+        return p->plan->selection.withdrawn || count_row(p);
+    if (r->entry.is_damaged || r->objects ||
+        (fetch_is_page(&r->entry.record) && !query_takes_language(q, buf_span(&r->facts.language))))
         return false;
     bool is_exact = r->entry.original.len && !r->entry.original_is_absent;
     bool is_near =
@@ -280,11 +222,9 @@ static bool is_chosen(pipeline *p, row *r)
         near_find_or_add(p->plan->context.scratch, &r->signature, r->entry.record.url, &r->near_original);
     counts->near_duplicates += is_near && !is_exact;
     if ((is_near && q->near_duplicates == NEAR_DROP) || is_repeat(p, r))
-        return false;
+        return r->entry.is_withdrawn = p->plan->selection.withdrawn;
     counts->without_text += r->extraction.problem.len > 0;
-    if (++counts->rows >= q->limit)
-        p->is_over = true;
-    return true;
+    return count_row(p);
 }
 
 static void render_rows(hand *h)
@@ -293,12 +233,12 @@ static void render_rows(hand *h)
     h->joined.len = 0;
     for (row *r = BUF_ITEMS(h->rows, row); r < BUF_ITEMS(h->rows, row) + h->row_count; r++) {
         if (!r->is_dropped)
-            plan->format->render(&plan->context, h->coder, r);
+            plan->format->render(&plan->context, h->preparer.coder, r);
         if (!plan->format->write)
             buf_add(&h->joined, buf_span(&r->output));
     }
     if (h->joined.len && plan->context.packing) {
-        pack_bytes(h->coder, plan->context.packing, buf_span(&h->joined), &h->packed);
+        pack_bytes(h->preparer.coder, plan->context.packing, buf_span(&h->joined), &h->packed);
         buf_swap(&h->joined, &h->packed);
     }
 }
@@ -370,17 +310,15 @@ bool pipeline_run(export_plan *plan, source *from, buf *first, export_counts *co
     count = (unsigned)MIN(count, p.memory / MEMORY_A_THREAD);
     hand *hands = mem_zeroed(count * sizeof *hands);
     for (unsigned i = 0; i < count; i++)
-        hands[i] = (hand){.pipeline = &p, .coder = coder_new(), .extractor = extractor_new()};
+        hands[i] = (hand){.pipeline = &p, .preparer = preparer_new(plan, p.memory)};
     while (started < count && thread_start(&hands[started].thread, "export", work, &hands[started], err))
         started++;
     work(&hands[0]);
     for (unsigned i = 0; i < count; i++) {
         if (i && i < started)
             pthread_join(hands[i].thread, NULL);
-        coder_free(hands[i].coder);
-        extractor_free(hands[i].extractor);
-        buf *owned[] = {&hands[i].batch, &hands[i].decoded, &hands[i].rows, &hands[i].joined,
-                        &hands[i].packed};
+        preparer_free(&hands[i].preparer);
+        buf *owned[] = {&hands[i].batch, &hands[i].rows, &hands[i].joined, &hands[i].packed};
         for (size_t j = 0; j < COUNT_OF(owned); j++)
             buf_free(owned[j]);
     }

@@ -1,6 +1,7 @@
 #include "export/query.h"
 
 #include "base/headers.h"
+#include "extract/picks.h"
 #include "url/host.h"
 #include "url/host_pattern.h"
 #include "url/url.h"
@@ -21,7 +22,8 @@ static const option filters[] = {
 
 static const option rows[] = {
     {"format", OPTION_TEXT, AT(format), "NAME", NULL,
-     "jsonl, csv, markdown, files, warc, wacz, links, skipped or queued (default: by the name of --output, "
+     "jsonl, csv, chunks, markdown, files, warc, wacz, links, skipped or queued (default: by the name of "
+     "--output, "
      "or jsonl)"},
     {"output", OPTION_TEXT, AT(output), "PATH", NULL,
      "Write here, and not to stdout. A name that ends in .gz or .zst is compressed"},
@@ -33,8 +35,17 @@ static const option rows[] = {
     {"since", OPTION_COUNT, AT(since), "CURSOR", NULL,
      "The feed of changes after this cursor, in order; 0 is its start", .most = UNLIMITED - 1},
     {"follow", OPTION_FLAG, AT(follow), NULL, NULL, "The same, and then wait for more"},
+    {"until-done", OPTION_FLAG, AT(until_done), NULL, NULL, "Follow, but end when the crawl does"},
     {"main-content", OPTION_FLAG, AT(main_content), NULL, NULL,
      "Keep only the page's own content in text and Markdown: no menus, teasers or banners"},
+    {"keep", OPTION_LIST, AT(keeps), "CSS", NULL, "Only these elements give text, Markdown and chunks"},
+    {"drop", OPTION_LIST, AT(drops), "CSS", NULL, "These elements give none"},
+    {"select", OPTION_LIST, AT(selects), "NAME=CSS", NULL,
+     "Add a field with the first match's text. CSS@attribute takes that, and NAME[] all matches"},
+    {"no-links", OPTION_FLAG, AT(no_links), NULL, NULL,
+     "Leave the targets of links and images out of Markdown"},
+    {"chunk-size", OPTION_COUNT, AT(chunk_size), "N", "2000", "The most characters of a chunk", 20, 10000000},
+    {"language", OPTION_LIST, AT(languages), "CODES", NULL, "Only pages in these, as in de,en"},
     {"for", OPTION_CHOICE, AT(purpose), "any|search|ai-input|ai-train", "any",
      "Leave out pages whose publishers object to this use"},
     {"near-duplicates", OPTION_CHOICE, AT(near_duplicates), "keep|mark|drop", "keep",
@@ -75,6 +86,10 @@ static bool check_filters(query *q, error *err)
         for (span rest = span_of(text), code; (code = span_word(&rest)).len;)
             if (code.len != 3 || !span_is_digits(span_first(code, span_ends(code, "xx") ? 1 : 3)))
                 return FAIL(err, "--status needs codes such as 200, 404 or 5xx, not '%.*s'", SPAN_ARG(code));
+    EACH_TEXT (q->languages, text)
+        for (span rest = span_of(text), code; (code = span_word(&rest)).len;)
+            if (span_index(code, '-') < 2 || span_index(code, '-') > 3)
+                return FAIL(err, "--language needs codes such as de or pt-BR, not '%.*s'", SPAN_ARG(code));
     return read_hosts(q, err);
 }
 
@@ -87,6 +102,9 @@ query *query_new(const json_t *given, error *err)
               check_filters(q, err);
     if (!json_object_get(given, "limit"))
         q->limit = UNLIMITED;
+    q->picks = json_pack("{sO? sO? sO?}", "select", q->selects, "keep", q->keeps, "drop", q->drops);
+    ok = ok && picks_check(q->picks, err);
+    q->follow |= q->until_done;
     q->is_feed = q->follow || json_object_get(given, "since");
     if (ok)
         return q;
@@ -100,6 +118,7 @@ void query_free(query *q)
         return;
     json_decref(q->given);
     json_decref(q->sites);
+    json_decref(q->picks);
     pattern_set_free(&q->patterns);
     free(q);
 }
@@ -143,4 +162,20 @@ bool query_takes_fetch(const query *q, const fetch_record *r)
     return has_type && (!json_array_size(q->statuses) || takes_status(q, r->status)) &&
            r->fetched_at >= q->after && (!q->before || r->fetched_at < q->before) &&
            query_takes_url(q, r->url);
+}
+
+bool query_takes_language(const query *q, span language)
+{
+    const char *codes;
+    EACH_TEXT (q->languages, codes)
+        for (span rest = span_of(codes), code; (code = span_word(&rest)).len;)
+            if (language.len >= code.len && strncasecmp(language.ptr, code.ptr, code.len) == 0 &&
+                (language.len == code.len || !is_alnum(language.ptr[code.len])))
+                return true;
+    return !json_array_size(q->languages);
+}
+
+bool query_narrows_text(const query *q)
+{
+    return q->main_content || q->keeps || q->drops;
 }

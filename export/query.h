@@ -12,17 +12,18 @@ typedef struct {
     json_t *given;
 
     const char *format, *output, *fields;
-    bool all, all_versions, follow, main_content;
+    bool all, all_versions, follow, until_done, main_content, no_links;
     int64_t since;
     int purpose, near_duplicates;
-    int64_t split_size, limit, threads, memory;
+    int64_t split_size, limit, threads, memory, chunk_size;
+    const json_t *selects, *keeps, *drops, *languages;
 
     const json_t *hosts, *matches, *statuses, *types;
     usec after, before;
 
     /* Worked out from the above. */
     pattern_set patterns;
-    json_t *sites;
+    json_t *sites, *picks;
     bool is_feed;
 } query;
 
@@ -35,3 +36,6 @@ void query_free(query *q);                         /* Accepts NULL. */
 bool query_takes_site(const query *q, span site);
 bool query_takes_url(const query *q, span url_text);
 bool query_takes_fetch(const query *q, const fetch_record *r);
+bool query_takes_language(const query *q, span language);
+/* Whether the text that it exports is less than the whole page's. */
+bool query_narrows_text(const query *q);

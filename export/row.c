@@ -1,6 +1,7 @@
 #include "export/row.h"
 
 #include "base/headers.h"
+#include "extract/picks.h"
 #include "parser/content_types.h"
 
 void row_free(row *r)
@@ -52,14 +53,24 @@ static json_t *get_fetched_at(const row *r)
     return json_time_or_null(r->entry.record.fetched_at);
 }
 
-static json_t *get_sha256(const row *r)
+json_t *json_of_sha256(const sha256 *digest)
 {
     buf hex = {0};
-    if (r->entry.record.has_body)
-        buf_add_hex(&hex, sha256_span(&r->entry.record.sha256));
-    json_t *value = json_text_or_null(buf_span(&hex));
+    buf_add_hex(&hex, sha256_span(digest));
+    json_t *value = json_text(buf_span(&hex));
     buf_free(&hex);
     return value;
+}
+
+static json_t *get_sha256(const row *r)
+{
+    return r->entry.record.has_body ? json_of_sha256(&r->entry.record.sha256) : json_null();
+}
+
+static json_t *get_items(const row *r)
+{
+    json_t *items = json_read(buf_span(&r->extraction.parts[PART_ITEMS]));
+    return items ? items : json_array();
 }
 
 static json_t *get_size(const row *r)
@@ -191,9 +202,11 @@ const field FIELDS[] = {
     FIELD(html, NEED_BODY, "Its source, as UTF-8"),
     FIELD(links, NEED_ANCHORS, "Its links, each with url and text"),
     FIELD(description, NEED_FACTS, "From <meta name=description>"),
-    FIELD(language, NEED_FACTS, "As the page or its header declares it"),
+    FIELD(language, NEED_FACTS | NEED_LANGUAGE,
+          "As the page or its header declares it, or else as its text reads"),
     FIELD(canonical, NEED_FACTS, "From <link rel=canonical>"),
     FIELD(json_ld, NEED_FACTS, "Its blocks of JSON-LD"),
+    FIELD(items, NEED_ITEMS, "What it describes in JSON-LD, microdata and OpenGraph, as one list"),
     FIELD(wishes, NEED_FACTS | NEED_SITE_WISHES,
           "What its publisher objects to: noindex, noai, tdm-reservation, ai-train=no and so on"),
     FIELD(tdm_policy, NEED_FACTS, "Where its terms for text and data mining are"),
@@ -238,4 +251,56 @@ bool fields_add(field_list *list, span names, error *err)
         if (!add_field(list, name, err))
             return false;
     return true;
+}
+
+bool fields_add_selected(field_list *list, const json_t *selects, error *err)
+{
+    if (json_array_size(selects) > MOST_SELECTED)
+        return FAIL(err, "--select can be given at most %d times", MOST_SELECTED);
+    for (size_t i = 0; i < json_array_size(selects); i++) {
+        span name = pick_name(json_span(json_array_get(selects, i)), &list->is_list[i]);
+        size_t at = 0;
+        while (at < list->count && !span_equal(name, span_of(list->items[at]->name)))
+            at++;
+        if (name.len >= MOST_FIELD_NAME_BYTES || (at < list->count && !list->items[at]->get))
+            return FAIL(err, "--select needs a short name of its own for each field, not '%.*s'",
+                        SPAN_ARG(name));
+        span_store(name, list->names[i], sizeof list->names[i]);
+        list->selected[i] = (field){list->names[i]};
+        list->items[at] = &list->selected[i];
+        list->count += at == list->count;
+        list->needs |= NEED_PICKED;
+    }
+    return true;
+}
+
+static json_t *selected_value(const row *r, size_t number, bool is_list)
+{
+    wire all = {r->extraction.problem.len ? SPAN("") : buf_span(&r->extraction.parts[PART_PICKED]), false};
+    while (number--)
+        wire_get_span(&all);
+    wire values = {wire_get_span(&all), false};
+    if (!is_list)
+        return wire_more(&values) ? json_text(wire_get_span(&values)) : json_null();
+    json_t *list = json_array();
+    while (wire_more(&values))
+        json_array_append_new(list, json_text(wire_get_span(&values)));
+    return list;
+}
+
+json_t *field_value(const field_list *list, size_t index, const row *r)
+{
+    const field *f = list->items[index];
+    return f->get ? f->get(r)
+                  : selected_value(r, (size_t)(f - list->selected), list->is_list[f - list->selected]);
+}
+
+json_t *row_as_object(const field_list *list, const row *r)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < list->count; i++)
+        json_object_set_new_nocheck(object, list->items[i]->name, field_value(list, i, r));
+    if (r->entry.record.marks & MARK_UNVERIFIED) /* Asked for or not, since it puts all the rest in doubt. */
+        json_put(object, "bad_certificate", json_true());
+    return object;
 }

@@ -12,6 +12,7 @@ typedef struct {
     facts facts;
     extraction extraction;
     unsigned wishes; /* A bit for each. */
+    bool objects;    /* To the export's purpose. */
     signature signature;
     buf body, original, near_original;
     bool is_dropped;
@@ -29,12 +30,17 @@ typedef struct {
     const char *help;
 } field;
 
-#define MOST_FIELDS 48
+#define MOST_SELECTED 64
+#define MOST_FIELDS (48 + MOST_SELECTED)
+#define MOST_FIELD_NAME_BYTES 64
 
 typedef struct {
     const field *items[MOST_FIELDS];
     size_t count;
     unsigned needs;
+    field selected[MOST_SELECTED]; /* These have no `get`. */
+    bool is_list[MOST_SELECTED];
+    char names[MOST_SELECTED][MOST_FIELD_NAME_BYTES];
 } field_list;
 
 extern const field FIELDS[];
@@ -42,3 +48,9 @@ extern const size_t FIELD_COUNT;
 
 /* Adds the fields that a list with commas names. */
 bool fields_add(field_list *list, span names, error *err);
+/* Adds one for each NAME=CSS. It takes the place of a usual field of that name. */
+bool fields_add_selected(field_list *list, const json_t *selects, error *err);
+
+json_t *field_value(const field_list *list, size_t index, const row *r);
+json_t *row_as_object(const field_list *list, const row *r);
+json_t *json_of_sha256(const sha256 *digest);

@@ -1,6 +1,7 @@
 #include "export/source.h"
 
 #include "base/file.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,13 +44,36 @@ static bool wait_for_more(int pipe, store **s, error *err)
     return *s != NULL;
 }
 
+static bool wait_for_folder(int pipe, const char *folder)
+{
+    if (!store_exists(folder))
+        say("waiting for a crawl to begin in %s", folder);
+    while (!store_exists(folder))
+        if (poll(&(struct pollfd){.fd = pipe}, 1, FOLLOW_EVERY_MS) > 0)
+            return false;
+    return true;
+}
+
+/* A folder in which nothing has been fetched yet has had only its seeds. */
+static bool has_ended(store *s)
+{
+    txn *t = txn_read(s);
+    bool has_begun =
+        txn_last_number(t, TABLE_LOG) || txn_count(t, TABLE_ROBOTS) || !txn_count(t, TABLE_QUEUE);
+    txn_abort(t);
+    return has_begun && !store_is_busy(store_folder(s));
+}
+
 static bool send_folder(int pipe, const char *folder, const selection *which, error *err)
 {
     store *s = store_open(folder, STORE_READ, err);
     buf cursor = {0}, batch = {0};
     site_book *sites = site_book_new();
     bool ok = s != NULL;
+    if (ok && !which->query->is_feed)
+        store_hold_versions(s);
     for (bool first = true; ok && (first || cursor.len); first = false) {
+        bool is_last = which->query->until_done && has_ended(s);
         uint64_t before = hash_of(buf_span(&cursor), 0);
         ok = entries_read(s, which, sites, &cursor, &batch, err) &&
              (!batch.len || send_frame(pipe, &batch, FRAME_BATCH));
@@ -57,7 +81,10 @@ static bool send_folder(int pipe, const char *folder, const selection *which, er
             site_book_free(sites);
             sites = site_book_new();
         }
-        if (ok && which->query->follow && before == hash_of(buf_span(&cursor), 0))
+        bool is_idle = ok && which->query->follow && before == hash_of(buf_span(&cursor), 0);
+        if (is_idle && is_last)
+            break;
+        if (is_idle)
             ok = wait_for_more(pipe, &s, err);
     }
     site_book_free(sites);
@@ -76,6 +103,8 @@ _Noreturn static void run_child(int pipe, const json_t *folders, const selection
     error err = {""};
     bool ok = true;
     const char *folder;
+    EACH_TEXT (which->query->follow ? folders : NULL, folder)
+        ok = ok && wait_for_folder(pipe, folder);
     /* A wrong name must show before any output does. */
     EACH_TEXT (folders, folder)
         if (ok && !store_exists(folder))

@@ -2,11 +2,10 @@
 #include "export/format.h"
 
 #include "base/file.h"
-#include "base/log.h"
 #include "export/kinds.h"
+#include "export/manifest.h"
 #include "parser/content_types.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -124,7 +123,7 @@ static void render_markdown(const export_context *x, coder *c, row *r)
     choose_path(r, true);
     buf_add_text(&r->output, "---\n");
     for (size_t i = 0; i < x->fields.count; i++) {
-        json_t *value = x->fields.items[i]->get(r);
+        json_t *value = field_value(&x->fields, i, r);
         if (!json_is_null(value) && !(json_is_array(value) && !json_array_size(value))) {
             buf_printf(&r->output, "%s: ", x->fields.items[i]->name);
             write_yaml(value, &r->output);
@@ -139,28 +138,16 @@ static void render_markdown(const export_context *x, coder *c, row *r)
     buf_add_char(&r->output, '\n');
 }
 
-static bool has_files(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    int entries = 0;
-    while (listing && entries < 3 && readdir(listing)) /* Two are "." and "..". */
-        entries++;
-    if (listing)
-        closedir(listing);
-    return entries == 3;
-}
-
 static bool open_tree(export_context *x, error *err)
 {
     struct stat info;
     const char *folder = x->query->output;
-    if (has_files(folder))
-        say("%s is not empty. Files that this export does not replace stay, even those of pages that are "
-            "gone",
-            folder);
     if (!file_make_folders(folder, 0777) || stat(folder, &info) != 0)
         return FAIL(err, "cannot make the folder %s: %s", folder, strerror(errno));
-    return S_ISDIR(info.st_mode) || FAIL(err, "%s is a file, and this format writes a folder", folder);
+    if (!S_ISDIR(info.st_mode))
+        return FAIL(err, "%s is a file, and this format writes a folder", folder);
+    x->state = manifest_open(folder, x->fields.count ? "markdown" : "files", x->scratch, err);
+    return x->state;
 }
 
 /* Names are compared without case, since the folder may be copied to a disk that does so. A name
@@ -200,8 +187,43 @@ static bool make_folders(export_context *x, span folders, buf *path)
     return true;
 }
 
+static span within_folder(const export_context *x, const buf *path)
+{
+    return span_after(buf_span(path), strlen(x->query->output) + 1);
+}
+
+/* One that is not listed is the user's, unless it is plainly this page's: the same bytes, or the same URL on
+ * top. */
+static bool is_users_file(buf *path, const row *r)
+{
+    buf found = {0};
+    span ours = buf_span(&r->output);
+    bool is_note = span_begins(ours, "---\nurl: ");
+    ours = is_note ? span_first(ours, strlen("---\n") + span_index(span_after(ours, strlen("---\n")), '\n'))
+                   : ours;
+    bool exists = access(buf_text(path), F_OK) == 0,
+         is_same = exists && file_read_path(path->ptr, ours.len + !is_note, &found) &&
+                   span_equal(buf_span(&found), ours);
+    buf_free(&found);
+    return exists && !is_same;
+}
+
+static bool claim_name(export_context *x, buf *path, const row *r)
+{
+    if (is_taken_as(x, path, KIND_FOLDER, false) || is_on_disk_as_other(path, false))
+        return false;
+    span owner = manifest_owner(x->state, within_folder(x, path));
+    bool is_own = span_equal(owner, r->entry.record.url);
+    if (!is_own && (owner.len || is_users_file(path, r)))
+        return false;
+    return !is_taken_as(x, path, KIND_FILE, true) || !x->query->all_versions;
+}
+
 static bool write_file(export_context *x, const row *r, error *err)
 {
+    span url_text = r->entry.record.url;
+    if (r->entry.is_withdrawn)
+        return x->query->all_versions || manifest_remove_files(x->state, url_text, SPAN(""), err);
     if (!r->note.len)
         return true;
     span name = span_after_last(buf_span(&r->note), '/'),
@@ -212,27 +234,26 @@ static bool write_file(export_context *x, const row *r, error *err)
               FAIL(err, "cannot make the folder %s: %s", buf_text(&path), strerror(errno));
     buf_printf(&path, "/%.*s", SPAN_ARG(name));
     size_t stem = path.len - (ending.len ? ending.len + 1 : 0);
-    for (uint64_t tries = 0;
-         ok && (is_taken_as(x, &path, KIND_FOLDER, false) || is_on_disk_as_other(&path, false) ||
-                is_taken_as(x, &path, KIND_FILE, true));
-         tries++) {
+    for (uint64_t tries = 0; ok && !claim_name(x, &path, r); tries++) {
         path.len = stem;
-        add_mark(&path, r->entry.record.url);
+        add_mark(&path, url_text);
         if (tries) /* Another version of the same URL. */
             buf_printf(&path, "-%llu", (unsigned long long)(r->entry.cursor + tries - 1));
         buf_printf(&path, "%s%.*s", ending.len ? "." : "", SPAN_ARG(ending));
     }
     output out;
-    ok = ok && output_open(&out, buf_text(&path), err) &&
-         output_close(&out, output_write(&out, buf_span(&r->output), err), false, err);
+    ok = ok && manifest_add(x->state, within_folder(x, &path), url_text, err) &&
+         output_open(&out, buf_text(&path), err) &&
+         output_close(&out, output_write(&out, buf_span(&r->output), err), false, err) &&
+         (x->query->all_versions || manifest_remove_files(x->state, url_text, within_folder(x, &path), err));
     buf_free(&path);
     return ok;
 }
 
 static bool close_tree(export_context *x, bool keep, error *err)
 {
-    (void)x, (void)err;
-    return keep;
+    error later;
+    return manifest_close(x->state, keep ? err : &later) && keep;
 }
 
 const format FILES_FORMAT = {"files",

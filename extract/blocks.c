@@ -119,7 +119,8 @@ static unit *block_for(finder *f, node *text)
                       .first_text = text,
                       .holder = holder};
         BUF_PUSH(&f->out->blocks, fresh);
-        BUF_PUSH(&f->orphans, (uint32_t){2 * index++});
+        BUF_PUSH(&f->orphans, (uint32_t){2 * index});
+        index++;
         f->is_in_block = true;
         f->words = f->names_within = 0;
         f->texts_left = f->texts_a_block;

@@ -25,11 +25,12 @@ typedef struct {
 /* The content of the first <meta> with one of the names. */
 static span meta(page *p, const char *names)
 {
-    EACH_DESCENDANT(p->root, n)
-    if (n->tag == GUMBO_TAG_META && span_trim(node_attribute(n, "content")).len &&
-        (span_among(node_attribute(n, "name"), names) || span_among(node_attribute(n, "property"), names) ||
-         span_among(node_attribute(n, "itemprop"), names)))
-        return node_value(n, "content", &p->room);
+    EACH_DESCENDANT (p->root, n)
+        if (n->tag == GUMBO_TAG_META && span_trim(node_attribute(n, "content")).len &&
+            (span_among(node_attribute(n, "name"), names) ||
+             span_among(node_attribute(n, "property"), names) ||
+             span_among(node_attribute(n, "itemprop"), names)))
+            return node_value(n, "content", &p->room);
     return SPAN("");
 }
 
@@ -214,12 +215,12 @@ static bool author_from_markup(page *p, node *from, node *end, buf *out)
     for (node *n = from; n < end; n = n->flags & NODE_UNSEEN ? node_end(n) : n + 1) {
         if (n->size == 1 || n->size > MOST_BYLINE_BYTES || !names_author(n))
             continue;
-        EACH_DESCENDANT(n, inner)
-        if (inner->size > 1 && inner->size <= 6 &&
-            (inner->tag == GUMBO_TAG_A ||
-             span_search(node_attributes(inner), "name") < node_attributes(inner).len) &&
-            add_name(text_of(p, inner), out))
-            return true;
+        EACH_DESCENDANT (n, inner)
+            if (inner->size > 1 && inner->size <= 6 &&
+                (inner->tag == GUMBO_TAG_A ||
+                 span_search(node_attributes(inner), "name") < node_attributes(inner).len) &&
+                add_name(text_of(p, inner), out))
+                return true;
         if (add_name(text_of(p, n), out))
             return true;
         n = node_end(n) - 1;

@@ -2,12 +2,12 @@
 
 #include "extract/markdown.h"
 
-void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out)
+void extraction_of_text(span text, bool is_markdown, unsigned parts, extraction *out)
 {
     for (part p = PART_TEXT; p <= PART_MARKDOWN; p++) {
-        if ((wanted & WANT(p)) && p == PART_MARKDOWN && !is_markdown)
+        if ((parts & WANT(p)) && p == PART_MARKDOWN && !is_markdown)
             write_markdown_verbatim(text, &out->parts[p]);
-        else if (wanted & WANT(p))
+        else if (parts & WANT(p))
             buf_add(&out->parts[p], text);
     }
 }

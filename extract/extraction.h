@@ -1,6 +1,7 @@
 /* extract/extraction.h: the texts that a document gives. */
 #pragma once
 
+#include "base/json.h"
 #include "parser/document.h"
 
 typedef enum {
@@ -10,13 +11,22 @@ typedef enum {
     PART_HEADLINE,
     PART_AUTHOR,
     PART_PUBLISHED,
-    PART_LINKS, /* Pairs of URL and anchor text, each behind its length. */
+    PART_LINKS,    /* Pairs of URL and anchor text, each behind its length. */
+    PART_HEADINGS, /* Of the Markdown, as write_markdown gives them. */
+    PART_PICKED,   /* As picks_write gives them. */
+    PART_ITEMS,    /* JSON. */
     PART_COUNT,
 } part;
 
 #define WANT(part) (1U << (part))
 #define WANT_BYLINE WANT(PART_HEADLINE) /* And the two that follow. */
 #define WANT_MAIN_CONTENT WANT(PART_COUNT)
+#define WANT_NO_LINKS WANT(PART_COUNT + 1)
+
+typedef struct {
+    unsigned parts;
+    const json_t *picks; /* See picks.h. It may be NULL. */
+} wanted;
 
 typedef struct {
     buf parts[PART_COUNT];
@@ -27,4 +37,4 @@ void extraction_reset(extraction *e);
 void extraction_free(extraction *e);
 
 /* Fills the wanted parts from a text that has no structure. */
-void extraction_of_text(span text, bool is_markdown, unsigned wanted, extraction *out);
+void extraction_of_text(span text, bool is_markdown, unsigned parts, extraction *out);

@@ -20,7 +20,7 @@
 
 #define READY "ready"
 
-static bool (*const kinds[])(const document *doc, unsigned wanted, effort how, extraction *out) = {
+static bool (*const kinds[])(const document *doc, wanted want, effort how, extraction *out) = {
     [TEXT_PLAIN] = plain_extract, [TEXT_HTML] = html_extract, [TEXT_PDF] = pdf_extract};
 
 struct extractor {
@@ -99,34 +99,35 @@ static const char *cause_of_death(int status)
     return "the parser crashed on it";
 }
 
-static bool extract_with(effort how, const document *doc, unsigned wanted, extraction *out)
+static bool extract_with(effort how, const document *doc, wanted want, extraction *out)
 {
     text_kind kind = content_type_of(doc)->text;
-    return !kind || kinds[kind](doc, wanted, how, out);
+    return !kind || kinds[kind](doc, want, how, out);
 }
 
-void extract_here(const document *doc, unsigned wanted, extraction *out)
+void extract_here(const document *doc, wanted want, extraction *out)
 {
-    if (!extract_with(FIRST_TRY, doc, wanted, out))
-        extract_with(IN_CHILD, doc, wanted, out);
+    if (!extract_with(FIRST_TRY, doc, want, out))
+        extract_with(IN_CHILD, doc, want, out);
 }
 
-bool extractor_run(extractor *e, const document *doc, unsigned wanted, extraction *out, error *err)
+bool extractor_run(extractor *e, const document *doc, wanted want, extraction *out, error *err)
 {
     extraction_reset(out);
-    if (extract_with(FIRST_TRY, doc, wanted, out))
+    if (extract_with(FIRST_TRY, doc, want, out))
         return true;
     if (!e->child && !start_child(e, err))
         return false;
     buf_reset(&e->message);
-    wire_put(&e->message, wanted);
+    json_write_with_bytes(want.picks ? want.picks : json_null(), SPAN(""), &e->message);
+    wire_put(&e->message, want.parts);
     wire_put(&e->message, doc->is_sitemap);
     const span fields[] = {doc->url.text, doc->headers, doc->media_type, doc->body};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         wire_put_span(&e->message, fields[i]);
     if (!file_write_frame(e->socket, buf_span(&e->message)) || !file_read_frame(e->socket, &e->message)) {
         int status = end_child(e);
-        if (!extract_with(LAST_RESORT, doc, wanted, out))
+        if (!extract_with(LAST_RESORT, doc, want, out))
             buf_add_text(&out->problem, cause_of_death(status));
         return true;
     }
@@ -140,7 +141,8 @@ bool extractor_run(extractor *e, const document *doc, unsigned wanted, extractio
 static void answer(buf *message, extraction *result)
 {
     wire in = {buf_span(message), false};
-    unsigned wanted = (unsigned)wire_get(&in);
+    json_t *picks = json_read(wire_get_span(&in));
+    wanted want = {(unsigned)wire_get(&in), picks};
     document doc = {.is_sitemap = wire_get(&in)};
     url_view(wire_get_span(&in), &doc.url);
     doc.headers = wire_get_span(&in);
@@ -148,7 +150,8 @@ static void answer(buf *message, extraction *result)
     doc.body = wire_get_span(&in);
     extraction_reset(result);
     extractor_start_timer(doc.body.len);
-    extract_with(IN_CHILD, &doc, wanted, result);
+    extract_with(IN_CHILD, &doc, want, result);
+    json_decref(picks);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     buf_reset(message);
     for (part p = 0; p < PART_COUNT; p++)

@@ -16,10 +16,10 @@ extractor *extractor_new(void);
 void extractor_free(extractor *e); /* Accepts NULL. */
 
 /* Replaces *out. False only if no child could be started; a page's own trouble is in out->problem. */
-bool extractor_run(extractor *e, const document *doc, unsigned wanted, extraction *out, error *err);
+bool extractor_run(extractor *e, const document *doc, wanted want, extraction *out, error *err);
 
 /* The child's whole life. Gives its exit code. */
 int extractor_serve(void);
 
 /* In this process, with no budget of time. */
-void extract_here(const document *doc, unsigned wanted, extraction *out);
+void extract_here(const document *doc, wanted want, extraction *out);

@@ -172,3 +172,22 @@ span image_source(node *image, buf *room)
     span list = node_value(image, node_attribute(image, "data-srcset").len ? "data-srcset" : "srcset", room);
     return span_word(&list);
 }
+
+static span anchor_of(node *n, buf *room)
+{
+    return node_value(n, n->tag == GUMBO_TAG_A && !node_attribute(n, "id").len ? "name" : "id", room);
+}
+
+span heading_anchor(node *heading, buf *room)
+{
+    enum { MOST_NODES_BEFORE = 12 };
+    span anchor = SPAN("");
+    for (node *n = heading; !anchor.len && n < node_end(heading); n++)
+        anchor = anchor_of(n, room);
+    for (node *n = heading;
+         !anchor.len && n->up && heading - n < MOST_NODES_BEFORE && !span_trim(node_text(n - 1)).len; n--)
+        anchor = node_end(n - 1) > heading || n[-1].tag == GUMBO_TAG_A || n[-1].tag == GUMBO_TAG_SPAN
+                     ? anchor_of(n - 1, room)
+                     : anchor;
+    return anchor;
+}

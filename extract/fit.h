@@ -36,3 +36,6 @@ span image_source(node *image, buf *room);
 bool is_followed_by_content(node *n);
 /* From a class such as "language-c" on the <code>, the <pre> or the two elements around it. */
 span code_language(node *pre);
+/* The name by which a link leads to a heading: its own, or that of what it opens. It may borrow from *room.
+ */
+span heading_anchor(node *heading, buf *room);

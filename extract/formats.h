@@ -9,6 +9,6 @@ typedef enum {
     LAST_RESORT, /* The child has died. It gives false if it can do nothing by itself. */
 } effort;
 
-bool html_extract(const document *doc, unsigned wanted, effort how, extraction *out);
-bool pdf_extract(const document *doc, unsigned wanted, effort how, extraction *out);
-bool plain_extract(const document *doc, unsigned wanted, effort how, extraction *out);
+bool html_extract(const document *doc, wanted want, effort how, extraction *out);
+bool pdf_extract(const document *doc, wanted want, effort how, extraction *out);
+bool plain_extract(const document *doc, wanted want, effort how, extraction *out);

@@ -40,9 +40,9 @@ static span given_tex(node *formula, buf *room)
 {
     if (formula->tag == GUMBO_TAG_SCRIPT)
         return node_first_text(formula);
-    EACH_DESCENDANT(formula, n)
-    if (span_is(node_name(n), "annotation") && span_ends(node_attribute(n, "encoding"), "tex"))
-        return node_first_text(n);
+    EACH_DESCENDANT (formula, n)
+        if (span_is(node_name(n), "annotation") && span_ends(node_attribute(n, "encoding"), "tex"))
+            return node_first_text(n);
     return node_value(formula, "alttext", room);
 }
 

@@ -50,8 +50,7 @@ static void add_flat(json_t *value, json_t *items, int depth)
 
 void items_from_json_ld(node *root, json_t *items)
 {
-    EACH_DESCENDANT(root, n)
-    {
+    EACH_DESCENDANT (root, n) {
         if (n->tag != GUMBO_TAG_SCRIPT || n->size == 1 ||
             !span_begins(span_trim(node_attribute(n, "type")), "application/ld"))
             continue;

@@ -1,8 +1,10 @@
 #include "extract/markdown.h"
 
 #include "base/digest.h"
+#include "base/wire.h"
 #include "extract/fit.h"
 #include "extract/formulas.h"
+#include "extract/text.h"
 
 #include <stdio.h>
 
@@ -16,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const outline *outline;
-    buf *out;
+    buf *out, *headings;
     int breaks;    /* Owed before the next text. */
     bool space;    /* The same, where no break is. */
     bool at_start; /* Of a line, where more characters have a meaning. */
@@ -219,7 +221,7 @@ static void add_destination(writer *w)
 
 static void mark_link(writer *w, const walk *at)
 {
-    if (!at->leaving && !w->link && resolve(w, at->at)) {
+    if (!at->leaving && !w->link && !w->outline->omits_links && resolve(w, at->at)) {
         /* After a "!" the link would be read as an image. */
         if (!w->space && !w->breaks && span_ends(buf_span(w->out), "!")) {
             w->out->len--;
@@ -240,18 +242,29 @@ static void add_image(writer *w, node *image)
     if (!span_trim(node_attribute(image, "alt")).len || !resolve(w, image) ||
         hash_of(buf_span(&w->scratch), w->out->len) == w->last_image)
         return;
-    buf_add_text(&w->openers, "![");
+    buf_add_text(&w->openers, w->outline->omits_links ? "" : "![");
     add_text(w, span_trim(node_value(image, "alt", &w->value)));
-    if (close_inline(w, "!["))
+    if (!w->outline->omits_links && close_inline(w, "!["))
         add_destination(w);
     w->last_image = hash_of(buf_span(&w->scratch), w->out->len);
+}
+
+static void note_heading(writer *w, node *heading)
+{
+    w->scratch.len = 0;
+    write_line(w->outline, heading, &w->scratch);
+    span title = buf_span(&w->scratch);
+    wire_put_span(w->headings,
+                  span_trim(span_first(title, title.len - (span_ends(title, "¶") ? strlen("¶") : 0))));
+    wire_put_span(w->headings, heading_anchor(heading, &w->value));
 }
 
 static void mark_heading(writer *w, const walk *at, int level)
 {
     const char *opener = &"###### "[6 - level];
     if (at->leaving && w->heading == at->at) {
-        close_inline(w, opener);
+        if (close_inline(w, opener) && w->headings && !w->depth)
+            note_heading(w, at->at);
         w->heading = NULL;
     }
     add_break(w, 2);
@@ -448,12 +461,14 @@ static void visit(writer *w, walk *at)
     }
 }
 
-bool write_markdown(const outline *o, size_t most_bytes, buf *out)
+bool write_markdown(const outline *o, size_t most_bytes, buf *out, buf *headings)
 {
-    writer w = {.outline = o, .out = out};
+    writer w = {.outline = o, .out = out, .headings = headings};
     for (walk at = walk_from(o->root); out->len <= most_bytes && walk_next(&at);)
         if (at.leaving || !(at.skip = outline_omits(o, at.at)))
             visit(&w, &at);
+        else
+            w.space |= at.at->flags & NODE_NOT_KEPT;
     buf_free(&w.openers);
     buf_free(&w.scratch);
     buf_free(&w.value);

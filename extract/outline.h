@@ -9,6 +9,7 @@ typedef struct {
     url base;
     const charset *encoding;
     unsigned omitted; /* Flags of nodes. */
+    bool omits_links; /* Their targets, and not their text. */
 } outline;
 
 static inline bool outline_omits(const outline *o, node *n)

@@ -45,16 +45,16 @@ static const char *convert(span pdf, int in, int out, buf *text)
     return span_trim(buf_span(text)).len ? "" : "the PDF holds no text, and may be a scan";
 }
 
-bool pdf_extract(const document *doc, unsigned wanted, effort how, extraction *out)
+bool pdf_extract(const document *doc, wanted want, effort how, extraction *out)
 {
-    if (!(wanted & (WANT(PART_TEXT) | WANT(PART_MAIN_TEXT) | WANT(PART_MARKDOWN))))
+    if (!(want.parts & (WANT(PART_TEXT) | WANT(PART_MAIN_TEXT) | WANT(PART_MARKDOWN))))
         return true;
     if (how != IN_CHILD)
         return false;
     int in = memfd_create("pdf", MFD_CLOEXEC), result = memfd_create("text", MFD_CLOEXEC);
     buf text = {0};
     buf_add_text(&out->problem, convert(doc->body, in, result, &text));
-    extraction_of_text(span_trim(buf_span(&text)), false, wanted, out);
+    extraction_of_text(span_trim(buf_span(&text)), false, want.parts, out);
     buf_free(&text);
     close(in);
     close(result);

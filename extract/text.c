@@ -45,6 +45,8 @@ void write_text(const outline *o, node *from, buf *out)
     flow f = {.out = out, .start = out->len};
     int open_pre = 0;
     for (walk w = walk_from(from); walk_next(&w);) {
+        if (!f.gap && (w.at->flags & o->omitted & NODE_NOT_KEPT))
+            f.gap = ' ';
         if (!w.leaving && (w.skip = outline_omits(o, w.at)))
             continue;
         GumboTag kind = node_tag(w.at);
@@ -65,6 +67,32 @@ void write_text(const outline *o, node *from, buf *out)
     }
     while (out->len > f.start && is_space(out->ptr[out->len - 1]))
         out->len--;
+}
+
+void write_line(const outline *o, node *element, buf *out)
+{
+    buf text = {0};
+    write_text(element->flags & NODE_UNSEEN ? &(outline){0} : o, element, &text);
+    buf_add_collapsed(out, buf_span(&text));
+    buf_free(&text);
+}
+
+bool write_attribute(const outline *o, node *element, const char *name, buf *out)
+{
+    buf room = {0};
+    span value = node_value(element, name, &room), attribute = span_of(name);
+    bool is_url = span_ends(attribute, "href") || span_ends(attribute, "src") ||
+                  span_ends(attribute, "-url") ||
+                  span_among(attribute, "action formaction poster cite data data-original");
+    size_t start = out->len;
+    if (is_url && outline_resolve(o, value, out)) {
+        buf_add(out, span_trim(span_after(value, span_index(value, '#'))));
+    } else {
+        out->len = start;
+        buf_add(out, span_trim(value));
+    }
+    buf_free(&room);
+    return value.ptr;
 }
 
 void write_links(const outline *o, buf *out)

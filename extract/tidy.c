@@ -21,8 +21,7 @@ static span stream_id(node *n, const char *kinds)
 static json_t *find_late_parts(node *root)
 {
     json_t *parts = json_object();
-    EACH_DESCENDANT(root, n)
-    {
+    EACH_DESCENDANT (root, n) {
         bool is_hidden = (n->tag == GUMBO_TAG_DIV || n->tag == GUMBO_TAG_TABLE) &&
                          node_tag(node_parent(n)) == GUMBO_TAG_BODY && node_attribute(n, "hidden").ptr;
         node *part =
@@ -97,10 +96,10 @@ static void move_late_parts(tree *t, json_t *parts)
 
 static bool holds_only_numbers(node *element)
 {
-    EACH_DESCENDANT(element, n)
-    for (size_t i = 0; i < node_text(n).len; i++)
-        if (!is_digit(n->ptr[i]) && !is_space(n->ptr[i]))
-            return false;
+    EACH_DESCENDANT (element, n)
+        for (size_t i = 0; i < node_text(n).len; i++)
+            if (!is_digit(n->ptr[i]) && !is_space(n->ptr[i]))
+                return false;
     return true;
 }
 

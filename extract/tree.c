@@ -110,9 +110,9 @@ span node_first_text(node *root)
 
 node *node_find(node *root, GumboTag wanted)
 {
-    EACH_DESCENDANT(root, n)
-    if (n->tag == wanted)
-        return n;
+    EACH_DESCENDANT (root, n)
+        if (n->tag == wanted)
+            return n;
     return NULL;
 }
 

@@ -9,10 +9,11 @@
 #define TEXT_NODE GUMBO_TAG_LAST
 
 enum {
-    NODE_FOREIGN = 1 << 0, /* Of SVG or MathML. */
-    NODE_UNSEEN = 1 << 1,  /* No reader sees it: a script, a style, a gutter of line numbers. */
-    NODE_ASIDE = 1 << 2,   /* It is not of the main content. */
-    NODE_DROPPED = 1 << 3, /* The user does not want it. */
+    NODE_FOREIGN = 1 << 0,  /* Of SVG or MathML. */
+    NODE_UNSEEN = 1 << 1,   /* No reader sees it: a script, a style, a gutter of line numbers. */
+    NODE_ASIDE = 1 << 2,    /* It is not of the main content. */
+    NODE_DROPPED = 1 << 3,  /* The user does not want it. */
+    NODE_NOT_KEPT = 1 << 4, /* The user wants only others, which must not run together where it stood. */
 };
 
 typedef const struct node {

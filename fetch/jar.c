@@ -19,7 +19,8 @@ static cookie cookie_of(span line)
 {
     cookie c = {0};
     span fields[6];
-    line = span_after(line, span_begins(line, "#HttpOnly_") ? 10 : 0);
+    if (span_begins(line, "#HttpOnly_"))
+        span_cut(&line, '_');
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = span_cut(&line, '\t');
     c.name = fields[5];

@@ -57,7 +57,7 @@ admission door_judge_again(const door *d, known_url *k, const offer *o)
         enter(d, k, o, v);
     buf_free(&old_detail);
     buf_free(&detail);
-    return (admission){false, has_changed, v.reason};
+    return (admission){false, has_changed, v.reason, !v.reason};
 }
 
 bool door_merge_discoveries(const door *d, const url_record *r, discovery *found)

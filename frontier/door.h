@@ -15,6 +15,7 @@ typedef struct {
     bool is_new;
     bool has_changed; /* Something about it has. */
     skip_reason skipped;
+    bool is_let_in; /* It was skipped, and now is queued. */
 } admission;
 
 admission door_admit(const door *d, url_key key, const offer *o);

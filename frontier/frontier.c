@@ -251,7 +251,7 @@ offer_result frontier_offer(frontier *f, const offer *o)
 {
     admission result = offers_bring(&f->routes, o);
     return result.skipped && result.skipped != SKIP_FALLBACK ? OFFER_SKIPPED
-           : result.is_new                                   ? OFFER_ADDED
+           : result.is_new || result.is_let_in               ? OFFER_ADDED
                                                              : OFFER_KNOWN;
 }
 

@@ -1,6 +1,7 @@
 #include "frontier/versions.h"
 
 #include "base/headers.h"
+#include "frontier/retention.h"
 #include "frontier/revisits.h"
 #include "frontier/rules.h"
 #include "parser/content_types.h"
@@ -42,16 +43,16 @@ static uint64_t store_body(versions *v, const job *j, const url_key *key, const 
 {
     body_record body;
     bool is_known = body_record_get(v->env->txn, &r->sha256, &body), is_page = fetch_is_page(r);
-    if (is_known && (!is_page || stands_for_another(v, body.first_page, key)))
-        return is_page ? body.first_page : 0;
+    bool is_duplicate = is_known && is_page && stands_for_another(v, body.first_page, key);
     if (!is_known) {
         body = (body_record){.length = j->body.len, .as_served = j->as_served};
         body.offset = pack_append(&v->packs, v->env->txn, buf_span(&j->body));
         memcpy(body.codings, j->codings, sizeof body.codings);
     }
-    body.first_page = is_page ? number : 0;
+    body.uses += !is_known || body.uses;
+    body.first_page = is_page && !is_duplicate ? number : body.first_page;
     body_record_put(v->env->txn, &r->sha256, &body);
-    return 0;
+    return is_duplicate ? body.first_page : 0;
 }
 
 bool versions_load_body(versions *v, const fetch_record *r, buf *body)
@@ -76,22 +77,6 @@ static bool has_same_body(const fetch_record *a, const fetch_record *b)
     return a->has_body == b->has_body && span_equal(sha256_span(&a->sha256), sha256_span(&b->sha256));
 }
 
-/* Text is hashed only here, when two versions differ, so a first crawl pays nothing for it. */
-static change change_from(versions *v, const url_record *r, fetch_record *now)
-{
-    fetch_record old;
-    bool was_page = r->holds >= HOLDS_PAGE;
-    if (now->failure || (!was_page && !fetch_is_page(now)))
-        return CHANGE_NONE;
-    if (!was_page || !fetch_is_page(now))
-        return was_page ? CHANGE_GONE : CHANGE_NEW;
-    pack_flush(&v->packs, v->env->txn);
-    if (!fetch_record_get(v->env->txn, r->current, &old) || has_same_body(&old, now))
-        return CHANGE_NONE;
-    now->text_hash = fetch_text_hash(v->env->txn, v->coder, now);
-    return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
-}
-
 /* In a reply that only updates the old one, a header that is left out still holds. */
 static bool has_same_wishes(span now, span old, bool is_update)
 {
@@ -107,6 +92,24 @@ static bool has_same_wishes(span now, span old, bool is_update)
     buf_free(&ours);
     buf_free(&theirs);
     return is_same;
+}
+
+/* Text is hashed only here, when two versions differ, so a first crawl pays nothing for it. */
+static change change_from(versions *v, const url_record *r, fetch_record *now)
+{
+    fetch_record old;
+    bool was_page = r->holds >= HOLDS_PAGE;
+    if (now->failure || (!was_page && !fetch_is_page(now)))
+        return CHANGE_NONE;
+    if (!was_page || !fetch_is_page(now))
+        return was_page ? CHANGE_GONE : CHANGE_NEW;
+    pack_flush(&v->packs, v->env->txn);
+    if (!fetch_record_get(v->env->txn, r->current, &old))
+        return CHANGE_NONE;
+    if (has_same_body(&old, now))
+        return has_same_wishes(now->response, old.response, false) ? CHANGE_NONE : CHANGE_MARKUP;
+    now->text_hash = fetch_text_hash(v->env->txn, v->coder, now);
+    return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
 
 bool versions_must_see_whole(versions *v, const job *j, const url_record *r)
@@ -200,6 +203,10 @@ uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery
                      !record->failure && record->change != CHANGE_MARKUP &&
                          (record->change || (l->flags & FOUND_AS_SITEMAP)));
     url_update(v->urls, STEP_TURN, k, next);
+    if (record->previous && v->env->settings->keep != UNLIMITED) {
+        pack_flush(&v->packs, v->env->txn);
+        retention_apply(v->env, v->coder, number);
+    }
     return number;
 }
 

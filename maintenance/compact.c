@@ -48,12 +48,14 @@ static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
 static bool copy_body(compactor *c, const fetch_record *r)
 {
     body_record body;
-    if (txn_get(c->to, TABLE_BODIES, sha256_span(&r->sha256), NULL))
-        return true;
     c->bytes.len = 0;
-    if (!body_record_get(c->from, &r->sha256, &body) || !body_read_stored(c->from, &body, &c->bytes))
-        return false;
-    body.offset = pack_append(&c->packs, c->to, buf_span(&c->bytes));
+    if (!body_record_get(c->to, &r->sha256, &body)) {
+        if (!body_record_get(c->from, &r->sha256, &body) || !body_read_stored(c->from, &body, &c->bytes))
+            return false;
+        body.offset = pack_append(&c->packs, c->to, buf_span(&c->bytes));
+        body.uses = 0;
+    }
+    body.uses++;
     body_record_put(c->to, &r->sha256, &body);
     return true;
 }
@@ -100,7 +102,7 @@ static bool write_copy(compactor *c, store *original)
     c->coder = coder_new();
     bool ok = true;
     for (table which = 0; ok && which < TABLE_COUNT; which++)
-        ok = which == TABLE_BODIES || which == TABLE_PACKS || copy_table(c, which);
+        ok = which == TABLE_BODIES || which == TABLE_PACKS || which == TABLE_FREED || copy_table(c, which);
     ok = ok && commit(c);
     txn_abort(c->to);
     coder_free(c->coder);

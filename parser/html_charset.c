@@ -74,7 +74,7 @@ static const charset *detected_charset(span body)
         if (!span_is_ascii(stretch))
             buf_printf(&sample, "%.*s ", SPAN_ARG(stretch));
     }
-    const charset *found = charset_detect(buf_span(&sample));
+    const charset *found = sample.len ? charset_detect(buf_span(&sample)) : NULL;
     buf_free(&sample);
     return found ? found : CHARSET_LATIN;
 }

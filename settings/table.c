@@ -97,6 +97,8 @@ static const option rows[] = {
 
     {"refresh", OPTION_TEXT, AT(refresh), "MIN..MAX", NULL,
      "Visit pages again for ever, more often if they change, as in 1h..30d; or none", .tags = SETTING_LIVE},
+    {"keep", OPTION_COUNT, AT(keep), "N", "none",
+     "Versions to keep of each URL. Older ones go as new ones come", .least = 1, .tags = SETTING_LIVE},
     {"stay", OPTION_FLAG, AT(stay), NULL, NULL, "When the crawl has finished, wait for more seeds",
      .tags = SETTING_ONCE},
     {"log", OPTION_TEXT, AT(log), "FILE", NULL, "Append a line of JSON for each request",

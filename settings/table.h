@@ -59,7 +59,7 @@ typedef struct {
     const char *cookies, *proxy, *log, *refresh;
     const json_t *resolve;
     const char *dns_server, *ca_file;
-    int64_t threads, connections, memory;
+    int64_t keep, threads, connections, memory;
 
     /* Worked out from the above. */
     pattern_set included, excluded, blocked_patterns;

@@ -15,6 +15,7 @@ bool body_record_decode(span bytes, body_record *out)
     span_store(wire_get_span(&in), out->codings, sizeof out->codings);
     out->as_served = wire_get(&in);
     out->first_page = wire_get(&in);
+    out->uses = wire_more(&in) ? wire_get(&in) : 0;
     return !in.bad;
 }
 
@@ -32,8 +33,39 @@ void body_record_put(txn *t, const sha256 *digest, const body_record *r)
     wire_put_span(&out, span_of(r->codings));
     wire_put(&out, r->as_served);
     wire_put(&out, r->first_page);
+    wire_put(&out, r->uses);
     txn_put(t, TABLE_BODIES, sha256_span(digest), buf_span(&out));
     buf_free(&out);
+}
+
+static void free_in_piece(txn *t, uint64_t piece, uint64_t bytes)
+{
+    span before;
+    char count[2];
+    bytes += txn_get_numbered(t, TABLE_FREED, piece, &before) ? wire_fixed_at(before, 0, sizeof count) : 0;
+    wire_set_fixed(count, bytes, sizeof count);
+    if (bytes < PIECE_BYTES) {
+        txn_put_numbered(t, TABLE_FREED, piece, (span){count, sizeof count});
+    } else {
+        txn_delete_numbered(t, TABLE_FREED, piece);
+        txn_delete_numbered(t, TABLE_PACKS, piece);
+    }
+}
+
+void body_release(txn *t, const sha256 *digest)
+{
+    body_record r;
+    if (!body_record_get(t, digest, &r) || !r.uses)
+        return;
+    if (--r.uses) {
+        body_record_put(t, digest, &r);
+        return;
+    }
+    txn_delete(t, TABLE_BODIES, sha256_span(digest));
+    for (uint64_t at = r.offset, end = r.offset + r.length, len; at < end; at += len) {
+        len = MIN(end - at, PIECE_BYTES - at % PIECE_BYTES);
+        free_in_piece(t, at / PIECE_BYTES, len);
+    }
 }
 
 void pack_open(pack_writer *w, txn *t)

@@ -13,11 +13,15 @@ typedef struct {
     char codings[32];        /* Of the stored bytes, as in Content-Encoding. */
     bool as_served;          /* Otherwise we did the compressing. */
     uint64_t first_page;     /* The first fetch that gave it as a page, or 0. */
+    uint64_t uses;           /* The fetches that keep it, or 0 where format 1 did not count them. */
 } body_record;
 
 bool body_record_decode(span bytes, body_record *out);
 bool body_record_get(txn *t, const sha256 *digest, body_record *out);
 void body_record_put(txn *t, const sha256 *digest, const body_record *r);
+
+/* One fetch no longer keeps it. After the last it goes, and so do the pieces that hold nothing else. */
+void body_release(txn *t, const sha256 *digest);
 
 /* The end of the stream. It belongs to the writer, and must be flushed before a commit or a read. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* storage/fetches.h: the log of fetches. It is only ever appended to, and its numbers begin at 1. */
+/* storage/fetches.h: the log of fetches. Its numbers begin at 1, and only crawl --keep leaves gaps. */
 #pragma once
 
 #include "base/digest.h"
@@ -37,7 +37,7 @@ typedef struct {
     uint64_t duplicate_of;
     change change;
     unsigned marks;
-    uint64_t text_hash; /* Of its text without the markup, or 0 until that is needed. */
+    uint64_t text_hash; /* Of its text without the markup, or 0 until that is needed. See also retention.h. */
 } fetch_record;
 
 /* A record carries a checksum of its own, so damage makes decoding fail. */

@@ -337,3 +337,10 @@ bool store_has_room(const store *s, error *err)
     uint64_t size, left = store_free_bytes(s, &size);
     return left >= MIN(RESERVE_BYTES, size / 20) || store_fail(s, ENOSPC, err);
 }
+
+void store_hold_versions(store *s)
+{
+    mdb_filehandle_t fd;
+    mdb_env_get_fd(s->env, &fd);
+    flock(fd, LOCK_SH);
+}

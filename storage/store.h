@@ -34,6 +34,8 @@ const char *table_name(table t);
 /* Whether a reader that stays must open the folder again: it has been compacted or migrated. */
 bool store_is_replaced(const store *s);
 
+/* Until it is closed, a crawl under --keep deletes no records of fetches. */
+void store_hold_versions(store *s);
 /* Lets go of the snapshots of readers that have died, which would make the file grow. */
 void store_clear_dead_readers(store *s);
 /* False, with the message, when the disk is so nearly full that writing should stop. */

@@ -23,7 +23,8 @@
     X(BODIES, "bodies")     /* SHA-256 -> body_record */                                                     \
     X(PACKS, "packs")       /* number -> a piece of the one stream of compressed bodies */                   \
     X(PILES, "piles")       /* slot, number -> pile_entry after pile_entry */                                \
-    X(ORDERS, "orders")     /* id -> an order of a cluster that has been carried out */
+    X(ORDERS, "orders")     /* id -> an order of a cluster that has been carried out */                      \
+    X(FREED, "freed")       /* number of a piece -> how many of its bytes no body needs any more */
 
 #define TABLE_AS_ENUM(id, name) TABLE_##id,
 typedef enum { TABLES(TABLE_AS_ENUM) TABLE_COUNT } table;

@@ -1,5 +1,7 @@
 #include "storage/txn.h"
 
+#include <sys/file.h>
+
 #include "base/wire.h"
 #include "storage/env.h"
 
@@ -256,4 +258,18 @@ bool scan_next(txn *t, scan *s)
     s->value = span_of_val(value);
     s->started = true;
     return true;
+}
+
+void txn_delete_numbered(txn *t, table which, uint64_t number)
+{
+    char key[8];
+    wire_set_fixed(key, number, sizeof key);
+    txn_delete(t, which, (span){key, sizeof key});
+}
+
+bool txn_versions_are_held(const txn *t)
+{
+    mdb_filehandle_t fd;
+    mdb_env_get_fd(t->store->env, &fd);
+    return flock(fd, LOCK_EX | LOCK_NB) != 0 || flock(fd, LOCK_UN) != 0;
 }

@@ -21,6 +21,8 @@ void txn_abort(txn *t); /* Accepts NULL. */
 bool txn_failed(const txn *t);
 /* For a record that cannot be decoded. */
 void txn_mark_damaged(txn *t);
+/* Whether a reader has called store_hold_versions. */
+bool txn_versions_are_held(const txn *t);
 /* About the memory that the writes so far hold. */
 size_t txn_weight(const txn *t);
 
@@ -33,6 +35,7 @@ uint64_t txn_count(txn *t, table which);
 /* For the tables whose key is one number. */
 bool txn_get_numbered(txn *t, table which, uint64_t number, span *value);
 void txn_put_numbered(txn *t, table which, uint64_t number, span value);
+void txn_delete_numbered(txn *t, table which, uint64_t number);
 uint64_t txn_last_number(txn *t, table which); /* 0 if it is empty. */
 
 json_t *txn_get_json(txn *t, table which, span key); /* The caller owns it. NULL if it is not there. */

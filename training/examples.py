@@ -16,7 +16,8 @@ TOOL = Path(__file__).resolve().parents[1] / "build/release/training/training_bl
 FEATURES = 32
 RUN = 4  # A block with this many words in a row in the reference is surely there.
 # Each manual, what stands around the body of its pages, and how many pages there are for each that is taken.
-MANUALS = [("/usr/share/doc/postgresql-doc-15/html", r'(?s)<div class="navheader">.*?</div>(.*)<div class="navfooter">', 24),
+MANUALS = [("/usr/share/doc/postgresql-doc-15/html",
+            r'(?s)<div class="navheader">.*?</div>(.*)<div class="navfooter">', 24),
            ("/usr/share/doc/python3.11/html", r'(?s)<div class="body" role="main">(.*)<div class="sphinxsidebar"', 16)]
 
 
@@ -49,7 +50,8 @@ def run_product(pages: list[bytes], *arguments: str) -> list[bytes]:
 
 def claim(words: list[str], places: dict[tuple[str, ...], list[int]], free: list[bool]) -> float:
     """Marks the words of the reference that these are, and gives their share. Each is there for one block alone."""
-    width, found, last = min(len(words), RUN), set(), -1
+    width, last = min(len(words), RUN), -1
+    found: set[int] = set()
     own: set[int] = set()
     for start in range(len(words) - width + 1):
         options = [at for at in places.get(tuple(words[start:start + width]), [])[:200]

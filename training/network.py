@@ -82,7 +82,8 @@ class Model:
     def table(self) -> dict[int, tuple[int, list[int]]]:
         slots: dict[int, tuple[int, list[int]]] = {}
         for clue, row in zip(self.hashes, (self.weights["clues"] * CLUE_SCALE).round().clamp(-127, 127).int().tolist()):
-            slots[next(at % CLUE_SLOTS for at in range(clue, clue + CLUE_SLOTS) if at % CLUE_SLOTS not in slots)] = clue, row
+            free = next(at for at in range(clue, clue + CLUE_SLOTS) if at % CLUE_SLOTS not in slots)
+            slots[free % CLUE_SLOTS] = clue, row
         return slots
 
     def as_bytes(self) -> bytes:
@@ -96,7 +97,8 @@ class Model:
             if not isinstance(value, list):
                 return f"{value}" if isinstance(value, int) else f"{value:.4f}F"
             return "{" + (",\n " if isinstance(value[0], list) else ",").join(map(braced, value)) + "}"
-        lines = ["/* training/run writes this. It is fitted to WCXB, by Murrough Foley (CC-BY-4.0), and to two manuals. */"]
+        lines = ["/* training/run writes this. It is fitted to WCXB, by Murrough Foley (CC-BY-4.0), and to two "
+                 "manuals. */"]
         lines += [f".clues[{at}] = {{{clue}U, {braced(row)}}}," for at, (clue, row) in sorted(self.table().items())]
         lines += [f".{f'rounds[{name[0]}]{name[1:]}' if name[0].isdigit() else name} = {braced(w.tolist())},"
                   for name, w in self.weights.items() if name != "clues"]
@@ -149,7 +151,7 @@ def new_model(pages: list[Page]) -> Model:
     weights = {"clues": torch.zeros(min(len(hashes), MOST_CLUES), WIDTH),
                "measures": torch.randn(FEATURES, WIDTH) * 0.2, "bias": torch.full([WIDTH], 0.1)}
     for number in range(ROUNDS):
-        weights |= {f"{number}.{name}": torch.randn(*rows, WIDTH) * 0.12 for name, rows in ROUND_SHAPES.items()}
+        weights |= {f"{number}.{name}": torch.randn([*rows, WIDTH]) * 0.12 for name, rows in ROUND_SHAPES.items()}
         weights[f"{number}.out_bias"] = torch.zeros([])
     return Model(hashes[:MOST_CLUES], {name: w.requires_grad_() for name, w in weights.items()})
 
@@ -177,7 +179,7 @@ def fit(pages: list[Page]) -> Model:
             optimizer.zero_grad()
             *earlier, last = (loss_of(batch, odds) for odds in model.judge(batch))
             (last + 0.3 * sum(earlier)).backward()
-            torch.nn.utils.clip_grad_norm_(model.weights.values(), 1)
+            torch.nn.utils.clip_grad.clip_grad_norm_(model.weights.values(), 1)
             optimizer.step()
             schedule.step()
     return model

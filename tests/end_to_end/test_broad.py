@@ -59,7 +59,8 @@ def test_a_budget_of_bytes_stops_within_a_few_pages_and_can_be_raised_live(tipto
 
 
 def test_pages_that_only_lead_to_more_of_their_kind_are_named_and_not_cut(tiptoe, web):
-    web.pages = {"/robots.txt": None, "*": lambda r: page(r.path, f"/list?page={int(r.path.partition('=')[2] or 0) + 1}")}
+    web.pages = {"/robots.txt": None,
+                 "*": lambda r: page(r.path, f"/list?page={int(r.path.partition('=')[2] or 0) + 1}")}
     summary = tiptoe.crawl(web.url(), "--max-pages", 120).stderr
     assert "/list?page=" in summary and "/list?page=" in tiptoe("status").stdout
     assert tiptoe.status()["fetched"] == 120

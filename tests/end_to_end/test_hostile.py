@@ -61,5 +61,6 @@ def test_a_page_that_kills_the_parser_is_still_exported(tiptoe, web):
     web.pages = {"/": page("Home", "/bad", "/good"), "/bad": "Words<table><svg><desc><![CDATA[x]]>x",
                  "/good": page("Good")}
     tiptoe.crawl(web.url())
-    assert [(row["title"], row["text_error"]) for row in tiptoe.rows()] == [("Home", None), (None, None), ("Good", None)]
+    assert [(row["title"], row["text_error"]) for row in tiptoe.rows()] == [
+        ("Home", None), (None, None), ("Good", None)]
     assert tiptoe.rows()[1]["text"] == "Words"

@@ -29,7 +29,8 @@ def serve_dns(address_of, at=("127.0.0.1", 0), ipv6=None):
                 text, family = (address, socket.AF_INET) if kind == 1 else (ipv6, socket.AF_INET6)
                 data = socket.inet_pton(family, text) if text else b""
                 record = struct.pack("!HHHIH", 0xc00c, kind, 1, 1 if kind == 1 else 600, len(data)) + data
-                header = query[:2] + struct.pack("!5H", 0x8182 if kind == 1 and not text else 0x8180, 1, bool(text), 0, 0)
+                flags = 0x8182 if kind == 1 and not text else 0x8180
+                header = query[:2] + struct.pack("!5H", flags, 1, bool(text), 0, 0)
                 server.sendto(header + query[12:end] + record * bool(text), client)
     threading.Thread(target=run, daemon=True).start()
     return ["--dns-server", f"127.0.0.1:{server.getsockname()[1]}", "--address-delay", 0]

@@ -148,7 +148,8 @@ def test_report_changes_and_the_dashboard_answer_for_the_whole_crawl(tiptoe, web
 
 @pytest.mark.parametrize("limits", ["", "max_file: 256M, max_bytes_required: true"])
 def test_streams_fit_the_account_and_the_feed_is_bounded(tiptoe, web, limits):
-    pathlib.Path("nats.conf").write_text(f"accounts: {{A: {{jetstream: {{{limits}}}, users: [{{user: u, password: p}}]}}}}")
+    pathlib.Path("nats.conf").write_text(
+        f"accounts: {{A: {{jetstream: {{{limits}}}, users: [{{user: u, password: p}}]}}}}")
     monitor = free_port()
     url = f"nats://u:p@127.0.0.1:{tiptoe.start_nats('-c', 'nats.conf', '-m', monitor)}"
     web.pages = {"*": tree(5)}

@@ -89,7 +89,8 @@ def test_a_server_without_secure_renegotiation_is_refused_and_named(tiptoe):
 def test_bodies_with_a_wrong_coding_or_length_are_read_and_cut_ones_are_not(tiptoe, web):
     plain = STORY.encode()
     packed = {"gzip": gzip.compress(plain), "deflate": zlib.compress(plain)}
-    web.pages = {f"/plain-{name}": (200, {"Content-Encoding": name}, STORY + name) for name in ("br", "deflate", "zstd")}
+    web.pages = {f"/plain-{name}": (200, {"Content-Encoding": name}, STORY + name)
+                 for name in ("br", "deflate", "zstd")}
     for name, body in packed.items():
         web.pages[f"/long-{name}"] = 200, {"Content-Encoding": name, "Content-Length": len(plain)}, body
         web.pages[f"/cut-{name}"] = 200, {"Content-Encoding": name}, body[:-9]

@@ -26,7 +26,8 @@ class Reading(html.parser.HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.navs += tag == "nav"
-        self.links += [value for name, value in attributes if (tag, name) == ("a", "href")]
+        self.links += [value for name, value in attributes
+                       if (tag, name) == ("a", "href") and self.into is not self.listings]
         if tag in ("p", "pre", "div", "ul", "ol", "dl", "table"):
             self.into = {"p": self.paragraphs, "pre": self.listings}.get(tag) if not self.navs else None
             if self.into is not None:

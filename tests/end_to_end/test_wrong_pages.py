@@ -99,7 +99,8 @@ def test_a_site_that_needs_its_own_cookie_gets_it(tiptoe, web, refusal):
     assert set(texts(tiptoe)) == {"/", *paths} and len(web.hits) == 11
 
 
-SIGN_OUTS = ["/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff", "/index.php?title=Special:UserLogout",
+SIGN_OUTS = ["/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff",
+             "/index.php?title=Special:UserLogout",
              "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1",
              "/?task=user.logout", "/?q=user/logout", "/logout_page.php", "/j_spring_security_logout"]
 HARMLESS = ["/blog/logout-buttons", "/search?q=logout", "/tags/logout", "/catalog/outdoor", "/dialogout"]
@@ -162,7 +163,9 @@ def test_pages_and_robots_txt_behind_a_check_for_cookies(tiptoe, web, gate):
     def reply(request):
         if "8f1c" not in (request.headers["Cookie"] or "") or "check" in request.path:
             return gate(request.path)
-        return "User-agent: *\nDisallow: /no" if "robots" in request.path else page(request.path, "/1", "/no", text="real")
+        if "robots" in request.path:
+            return "User-agent: *\nDisallow: /no"
+        return page(request.path, "/1", "/no", text="real")
     web.pages = {"*": reply}
     tiptoe.crawl(web.url())
     assert {path: text[:4] for path, text in texts(tiptoe).items()} == {"/": "real", "/1": "real"}
@@ -175,10 +178,12 @@ def test_a_challenge_in_the_place_of_a_pdf_is_no_unwanted_type(tiptoe, web):
 
 
 @pytest.mark.parametrize("with_304", [False, True])
-@pytest.mark.parametrize("wish", [{"TDM-Reservation": "1"}, {"Content-Signal": "ai-train=no"}, {"X-Robots-Tag": "noai"}])
+@pytest.mark.parametrize("wish", [{"TDM-Reservation": "1"}, {"Content-Signal": "ai-train=no"},
+                                  {"X-Robots-Tag": "noai"}])
 def test_a_recrawl_sees_a_new_wish_in_the_headers(tiptoe, web, wish, with_304):
     headers = {"ETag": '"1"'}
-    web.pages = {"/": lambda r: (304, headers, "") if with_304 and r.headers["If-None-Match"] else (200, headers, STORY)}
+    web.pages = {
+        "/": lambda r: (304, headers, "") if with_304 and r.headers["If-None-Match"] else (200, headers, STORY)}
     tiptoe.crawl(web.url())
     headers.update(wish)
     tiptoe("recrawl")

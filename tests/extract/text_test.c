@@ -3,18 +3,18 @@
 #include "tests/parser/pages.h"
 
 static void assert_typed_part(const char *headers, part which, unsigned more, const char *html,
-                              const char *wanted)
+                              const char *expected)
 {
     document doc = page_of(headers, span_of(html));
     extraction out = {0};
-    extract_here(&doc, WANT(which) | more, &out);
-    assert_buf(out.parts[which], wanted);
+    extract_here(&doc, (wanted){WANT(which) | more}, &out);
+    assert_buf(out.parts[which], expected);
     extraction_free(&out);
 }
 
-static void assert_part(part which, unsigned more, const char *html, const char *wanted)
+static void assert_part(part which, unsigned more, const char *html, const char *expected)
 {
-    assert_typed_part("", which, more, html, wanted);
+    assert_typed_part("", which, more, html, expected);
 }
 
 START_TEST(text_keeps_blocks_apart_and_words_whole)

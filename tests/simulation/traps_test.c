@@ -110,7 +110,7 @@ SITE(echoing_soft_404)
 
 static void link_each_unticked(const job *j, reply *out, const char *first, const char *further)
 {
-    for (char value = 'A'; value <= 'N'; value++)
+    for (int value = 'A'; value <= 'N'; value++)
         if (!strchr(j->text, value))
             reply_link(out, "%s%s%c", j->text, strpbrk(j->text, "ABCDEFGHIJKLMN") ? further : first, value);
 }

@@ -1,0 +1,222 @@
+#include "extract/chunker.h"
+
+#include "base/wire.h"
+
+#include <unicode/ubrk.h>
+#include <unicode/utext.h>
+
+typedef enum { BY_LINES, BY_SENTENCES, BY_WORDS, BY_CHARACTERS } cut;
+
+typedef struct {
+    const chunk_sink *sink;
+    chunk place;
+    span anchors[HEADING_LEVELS];
+    span pending; /* One stretch of the Markdown. */
+    size_t pending_characters, room;
+    span head, tail;        /* Around each piece of a table or a listing. */
+    const char *bare_until; /* The end of the section's heading, which alone is worth no chunk. */
+    UBreakIterator *sentences;
+    buf text;
+} chunker;
+
+static size_t count_characters(span text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += (text.ptr[i] & 0xc0) != 0x80;
+    return count;
+}
+
+static span without_last_blanks(span text)
+{
+    return span_first(text, span_trim(text).len ? (size_t)(span_end(span_trim(text)) - text.ptr) : 0);
+}
+
+static void flush(chunker *c)
+{
+    if (c->pending.len && span_end(c->pending) != c->bare_until) {
+        buf_set(&c->text, c->head);
+        buf_add(&c->text, c->pending);
+        buf_add_text(&c->text, c->tail.len ? "\n" : "");
+        buf_add(&c->text, c->tail);
+        c->place.text = buf_span(&c->text);
+        c->sink->take(c->sink->context, &c->place);
+    }
+    c->pending = SPAN("");
+}
+
+/* False if it is too long even for a chunk of its own. */
+static bool add_whole(chunker *c, span piece)
+{
+    piece = without_last_blanks(piece);
+    size_t own = count_characters(piece);
+    if (!own || own > c->room)
+        return !own;
+    size_t joined =
+        c->pending.len ? c->pending_characters + own + (size_t)(piece.ptr - span_end(c->pending)) : SIZE_MAX;
+    if (joined > c->room)
+        flush(c);
+    c->pending = span_between(c->pending.len ? c->pending.ptr : piece.ptr, span_end(piece));
+    c->pending_characters = joined > c->room ? own : joined;
+    return true;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): each level cuts more finely, and there are four. */
+static void add_in_pieces(chunker *c, span text, cut how);
+
+static void add_piece(chunker *c, span piece, cut finer)
+{
+    if (!add_whole(c, piece))
+        add_in_pieces(c, piece, finer);
+}
+
+static void add_sentences(chunker *c, span text)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    UText source = UTEXT_INITIALIZER;
+    c->sentences = c->sentences ? c->sentences : ubrk_open(UBRK_SENTENCE, "", NULL, 0, &status);
+    ubrk_setUText(c->sentences, utext_openUTF8(&source, text.ptr, (int64_t)text.len, &status), &status);
+    const char *from = text.ptr;
+    for (int32_t at; U_SUCCESS(status) && (at = ubrk_next(c->sentences)) != UBRK_DONE;) {
+        if (!is_space(text.ptr[at - 1]) && !(text.ptr[at - 1] & 0x80)) /* A "?" within a URL ends none. */
+            continue;
+        add_piece(c, span_between(from, text.ptr + at), BY_WORDS);
+        from = text.ptr + at;
+    }
+    add_piece(c, span_between(from, span_end(text)), BY_WORDS);
+    utext_close(&source);
+}
+
+static void add_in_pieces(chunker *c, span text, cut how)
+{
+    if (how == BY_SENTENCES) {
+        add_sentences(c, text);
+        return;
+    }
+    while (text.len) {
+        size_t len = how == BY_CHARACTERS ? 1 : span_index(text, how == BY_LINES ? '\n' : ' ') + 1;
+        while (how == BY_CHARACTERS && len < text.len && (text.ptr[len] & 0xc0) == 0x80)
+            len++;
+        add_piece(c, span_first(text, len), how + 1);
+        text = span_after(text, len);
+    }
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static void add_framed(chunker *c, span head, span lines, span tail)
+{
+    size_t frame = count_characters(head) + count_characters(tail) + (tail.len > 0), room = c->room;
+    if (frame > room - room / 4) {
+        add_in_pieces(c, span_between(head.ptr, span_end(tail.len ? tail : lines)), BY_LINES);
+        return;
+    }
+    flush(c);
+    c->head = head;
+    c->tail = tail;
+    c->room -= frame;
+    add_in_pieces(c, lines, BY_LINES);
+    flush(c);
+    c->head = c->tail = SPAN("");
+    c->room = room;
+}
+
+/* Less the marks of the lists and quotations that it stands in. */
+static span content_of(span line)
+{
+    while (line.len && (is_digit(line.ptr[0]) || span_has(SPAN(" >-."), line.ptr[0])))
+        line = span_after(line, 1);
+    return line;
+}
+
+static size_t count_leading(span text, char c)
+{
+    size_t count = 0;
+    while (count < text.len && text.ptr[count] == c)
+        count++;
+    return count;
+}
+
+/* The run of backticks or tildes with which the line opens a listing, or an empty span. */
+static span fence_of(span line)
+{
+    span content = content_of(line);
+    size_t len = MAX(count_leading(content, '`'), count_leading(content, '~'));
+    return span_first(content, len >= 3 && !span_has(span_after(content, len), '`') ? len : 0);
+}
+
+static size_t heading_level(span line)
+{
+    size_t level = count_leading(line, '#');
+    return level <= HEADING_LEVELS && span_begins(span_after(line, level), " ") ? level : 0;
+}
+
+static void add_listing(chunker *c, span opener, span *rest)
+{
+    span fence = fence_of(opener), closer = SPAN("");
+    const char *from = rest->ptr;
+    while (rest->len && !closer.len) {
+        span line = span_cut(rest, '\n'), found = fence_of(line);
+        closer = span_starts(found, fence) && span_end(found) == span_end(without_last_blanks(line)) ? line
+                                                                                                     : closer;
+    }
+    if (!add_whole(c, span_between(opener.ptr, rest->ptr)))
+        add_framed(c, span_between(opener.ptr, from), span_between(from, closer.len ? closer.ptr : rest->ptr),
+                   closer);
+}
+
+static void add_block(chunker *c, span first, span *rest)
+{
+    const char *after_header = NULL;
+    for (span ahead = *rest, line;
+         span_trim(line = span_cut(&ahead, '\n')).len && !fence_of(line).len && !heading_level(line);
+         *rest = ahead)
+        if (!after_header && span_begins(content_of(line), "|") && span_search(line, "---") < line.len &&
+            line.ptr == span_end(first) + 1)
+            after_header = ahead.ptr;
+    span block = span_between(first.ptr, rest->ptr);
+    if (add_whole(c, block))
+        return;
+    if (after_header && after_header < rest->ptr)
+        add_framed(c, span_between(first.ptr, after_header), span_between(after_header, rest->ptr), SPAN(""));
+    else
+        add_in_pieces(c, block, BY_LINES);
+}
+
+static void begin_section(chunker *c, span line, wire *headings)
+{
+    size_t level = heading_level(line);
+    /* A heading with nothing under it is in no other chunk's headings. */
+    if (c->bare_until && span_end(c->pending) == c->bare_until && heading_level(c->pending) >= level)
+        c->bare_until = NULL;
+    flush(c);
+    for (size_t i = level - 1; i < HEADING_LEVELS; i++)
+        c->place.headings[i] = c->anchors[i] = SPAN("");
+    c->place.headings[level - 1] =
+        wire_more(headings) ? wire_get_span(headings) : span_trim(span_after(line, level));
+    c->anchors[level - 1] = wire_more(headings) ? wire_get_span(headings) : SPAN("");
+    c->place.anchor = SPAN("");
+    for (size_t i = 0; i < level; i++)
+        c->place.anchor = c->anchors[i].len ? c->anchors[i] : c->place.anchor;
+    c->bare_until = add_whole(c, line) ? span_end(c->pending) : NULL;
+    if (!c->bare_until)
+        add_in_pieces(c, line, BY_WORDS);
+}
+
+void markdown_cut(span markdown, span headings, const chunk_sink *sink)
+{
+    chunker c = {sink, .room = sink->most_characters};
+    wire marks = {headings, false};
+    while (markdown.len) {
+        span line = span_cut(&markdown, '\n');
+        if (heading_level(line))
+            begin_section(&c, line, &marks);
+        else if (fence_of(line).len)
+            add_listing(&c, line, &markdown);
+        else if (span_trim(line).len)
+            add_block(&c, line, &markdown);
+    }
+    c.bare_until = NULL;
+    flush(&c);
+    ubrk_close(c.sentences);
+    buf_free(&c.text);
+}

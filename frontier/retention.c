@@ -1,0 +1,108 @@
+#include "frontier/retention.h"
+
+#include "parser/content_types.h"
+#include "storage/fetches.h"
+
+static void hash_link(void *context, const found_link *link)
+{
+    *(uint64_t *)context = hash_of(link->url, *(uint64_t *)context);
+}
+
+static uint64_t links_hash(txn *t, coder *c, const fetch_record *r)
+{
+    buf body = {0};
+    uint64_t hash = hash_of(r->location, 0);
+    document doc = {.headers = r->response,
+                    .media_type = r->media_type,
+                    .is_sitemap = r->discovery.flags & FOUND_AS_SITEMAP,
+                    .robots_token = ""};
+    if (fetch_keeps_body(r) && status_is_success(r->status) && url_view(r->url, &doc.url) &&
+        body_load(t, c, &r->sha256, r->size, &body)) {
+        doc.body = buf_span(&body);
+        links_find(&doc, &(link_sink){.found = hash_link, .context = &hash});
+    }
+    buf_free(&body);
+    return hash | 1;
+}
+
+/* By way of a deletion, after which LMDB joins pages that have become thin. */
+static void rewrite(txn *t, uint64_t number, const fetch_record *r)
+{
+    buf bytes = {0};
+    fetch_record_encode(r, &bytes);
+    txn_delete_numbered(t, TABLE_LOG, number);
+    txn_put_numbered(t, TABLE_LOG, number, buf_span(&bytes));
+    buf_free(&bytes);
+}
+
+static void strip(txn *t, coder *c, uint64_t number, fetch_record r)
+{
+    bool had_body = fetch_keeps_body(&r);
+    r.text_hash = links_hash(t, c, &r);
+    r.request = r.response = SPAN("");
+    r.marks |= MARK_DROPPED;
+    rewrite(t, number, &r);
+    if (had_body)
+        body_release(t, &r.sha256);
+}
+
+static void unlink_fetch(txn *t, uint64_t number, const fetch_record *r, uint64_t later_number)
+{
+    fetch_record later;
+    if (!fetch_record_get(t, later_number, &later))
+        return;
+    later.previous = r->previous;
+    if (r->change == CHANGE_TEXT &&
+        later.change == CHANGE_MARKUP) /* For a reader of the feed who is behind. */
+        later.change = CHANGE_TEXT;
+    rewrite(t, later_number, &later);
+    txn_delete_numbered(t, TABLE_LOG, number);
+    if (fetch_keeps_body(r))
+        body_release(t, &r->sha256);
+}
+
+static bool is_same_version(const fetch_record *a, const fetch_record *b)
+{
+    return a->status == b->status && span_equal(sha256_span(&a->sha256), sha256_span(&b->sha256));
+}
+
+/* Whether it tells nothing that the fetch before it does not. */
+static bool is_spare(txn *t, const fetch_record *r)
+{
+    fetch_record before = {.previous = r->previous};
+    do {
+        if (!fetch_record_get(t, before.previous, &before))
+            return r->failure;
+    } while (before.failure && !r->failure);
+    if (r->marks & before.marks & MARK_DROPPED)
+        return r->failure || (r->text_hash && r->text_hash == before.text_hash);
+    return r->failure || (!r->change && r->marks == before.marks && is_same_version(r, &before) &&
+                          span_equal(r->location, before.location));
+}
+
+void retention_apply(const frontier_env *env, coder *c, uint64_t newest)
+{
+    txn *t = env->txn;
+    fetch_record r, later;
+    if (!fetch_record_get(t, newest, &r))
+        return;
+    /* An export that is under way may be heading for an old record. A cluster's exports cannot say so. */
+    bool may_delete = !env->listener && !txn_versions_are_held(t);
+    int64_t versions = !r.failure, successes = versions;
+    later = r;
+    for (uint64_t later_number = newest, at = r.previous; fetch_record_get(t, at, &r); at = r.previous) {
+        successes += !r.failure;
+        /* The version that stood until now stays, for an export that has begun since the last commit. */
+        if (may_delete && (r.failure || successes > 2) && is_spare(t, &r)) {
+            unlink_fetch(t, at, &r, later_number);
+            continue;
+        }
+        if ((r.marks & MARK_DROPPED) && successes > 2)
+            return;
+        versions += !r.failure && (!versions || !is_same_version(&r, &later));
+        if (versions > env->settings->keep && !(r.marks & MARK_DROPPED))
+            strip(t, c, at, r);
+        later = r.failure ? later : r;
+        later_number = at;
+    }
+}
