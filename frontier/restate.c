@@ -28,7 +28,7 @@ static void restate_fetches(url_states *us, const scan *row)
     versions_tell_done(us->env, &earlier, k.record.current);
     if (k.record.state == URL_FAILED)
         versions_tell_done(us->env, &k, k.record.latest);
-    if (k.record.revisit_at == REVISIT_NOW)
+    if (k.record.revisit_at == REVISIT_NOW || k.record.revisit_attempts)
         env_tell(us->env, &(frontier_event){EVENT_REVISIT, host_slot(url_key_host(&k.key)), k.record.visit,
                                             .known.key = k.key});
 }

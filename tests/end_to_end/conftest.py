@@ -51,6 +51,17 @@ def real_pages():
     return [json.loads(line) for file in files for line in lzma.open(file)]
 
 
+def crawl_pages(tiptoe, web, pages, *options):
+    web.pages = pages
+    pathlib.Path("seeds").write_text("\n".join(map(web.url, pages)))
+    tiptoe.crawl("seeds", "--max-depth", 0, *options)
+
+
+def export_by_path(tiptoe, fields, *options):
+    return {"/" + row["url"].split("/", 3)[3]: row
+            for row in tiptoe.rows("--all", "--fields", f"url,{fields}", *options)}
+
+
 def wait_for(condition, seconds=60):
     end = time.monotonic() + seconds
     while not (result := condition()):

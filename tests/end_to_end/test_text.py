@@ -8,7 +8,7 @@ import time
 import urllib.parse
 
 import pytest
-from conftest import TIPTOE
+from conftest import TIPTOE, crawl_pages, export_by_path
 
 MANUALS = {
     "/usr/share/doc/postgresql-doc-15/html": r'(?s)<div class="navheader">.*?</div>(.*)<div class="navfooter">',
@@ -50,17 +50,6 @@ def letters(text):
 def targets(reading, base):
     return {urllib.parse.unquote(urllib.parse.urljoin(base, link.strip())).rstrip("/#").replace("/#", "#")
             for link in reading.links if urllib.parse.urlsplit(link.strip()).scheme in ("", "http", "https")}
-
-
-def crawl_pages(tiptoe, web, pages):
-    web.pages = pages
-    pathlib.Path("seeds").write_text("\n".join(map(web.url, pages)))
-    tiptoe.crawl("seeds", "--max-depth", 0)
-
-
-def export_by_path(tiptoe, fields, *options):
-    return {urllib.parse.urlsplit(row["url"]).path: row
-            for row in tiptoe.rows("--all", "--fields", f"url,{fields}", *options)}
 
 
 def crawl_manual(tiptoe, web, folder, step=1):

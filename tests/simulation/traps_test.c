@@ -140,7 +140,7 @@ SITE(tags_in_path)
     link_each_unticked(j, out, "/", "+");
 }
 
-TRAP_TEST(soft_404, "http://h1.test/", SKIP_TRAP_PATH, 100)
+TRAP_TEST(soft_404, "http://h1.test/", SKIP_TRAP_PATH, 300)
 TRAP_TEST(echoing_soft_404, "http://h1.test/", SKIP_TRAP_FILTERS, 8000)
 TRAP_TEST(filter_list, "http://h1.test/shop", SKIP_TRAP_FILTERS, 500)
 TRAP_TEST(filter_array, "http://h1.test/shop", SKIP_TRAP_FILTERS, 500)

@@ -1,0 +1,197 @@
+"""From a site to an index or a table: chunks, selectors, items, languages, and exports that follow the site."""
+import csv
+import json
+import os
+import pathlib
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import LOCAL, ROOT, TIPTOE, crawl_pages, export_by_path, page, real_pages
+
+PROSE = "<p>The tide comes in twice a day, and the boats of the harbour rise with it until the evening.</p>" * 6
+NO_AI = "<meta name=robots content=noai>"
+SELECTORS = [
+    "div > a[href^='http'], h2 + p", "ul li:nth-child(2n+1) > a", "h2 ~ ul li:last-child", "p:not(:has(a, img))",
+    "li:has(> ul li + li)", "div:has(+ div > p)", "[class*=nav] a:first-of-type", "span:only-child", "#content p",
+    "div:nth-last-of-type(-n+2) > :is(h2, h3)", ".container .row", "a[rel~=noopener][target=_BLANK]", "tr:nth-of-type(even) td",
+    "img[src$='.JPG' i]", ":root > body > *", "li:nth-last-child(2 of :not(.active))", "[lang|=en]", "b:only-of-type"]
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)).split("/", 1)[-1]: path.read_text()
+            for path in pathlib.Path(folder).rglob("*") if path.is_file() and not path.name.startswith(".")}
+
+
+def last_cursor(tiptoe):
+    return tiptoe.rows("--since", 0, "--fields", "cursor")[-1]["cursor"]
+
+
+@pytest.mark.parametrize("is_feed", [False, True])
+@pytest.mark.parametrize("kind, ending", [("markdown", "md"), ("files", "html")])
+def test_a_folder_follows_the_site_and_spares_other_files(tiptoe, web, kind, ending, is_feed):
+    crawl_pages(tiptoe, web, {f"/{name}": page(name) for name in ("stays", "changes", "goes", "moves", "objects")})
+    export = "export", "--format", kind, "--for", "ai-input", "--output", "out"
+    tiptoe(*export)
+    since = ("--since", last_cursor(tiptoe)) if is_feed else ()
+    (next(pathlib.Path("out").glob("a.test*")) / f"new.{ending}").write_text("mine")
+    del web.pages["/goes"]
+    web.pages |= {"/moves": (301, {"Location": "/new"}, ""), "/new": page("new"), "/objects": NO_AI + page("objects")}
+    for text in "second", "third":
+        web.pages["/changes"] = page("changes", text=text)
+        tiptoe("recrawl")
+    tiptoe(*export, *since)
+    tiptoe(*export, "--host", "other.test")
+    files = files_in("out")
+    assert sorted(re.sub("~.*", "~", name).removesuffix(f".{ending}") for name in files) == [
+        "changes", "new", "new~", "stays"]
+    assert files[f"new.{ending}"] == "mine" and "third" in files[f"changes.{ending}"]
+
+
+def test_a_list_of_files_cannot_lead_out_of_its_folder(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/": page("Home"), "/gone": None})
+    os.mkdir("out")
+    os.symlink("..", "out/up")
+    pathlib.Path("out/.tiptoe-markdown").write_text(f"../seeds\t{web.url('/gone')}\nup/seeds\t{web.url('/gone')}\ncut")
+    tiptoe("export", "--format", "markdown", "--output", "out")
+    assert os.path.exists("seeds") and "cut" not in pathlib.Path("out/.tiptoe-markdown").read_text()
+
+
+def test_the_feed_speaks_of_what_is_exported(tiptoe, web):
+    def story(text="", footer="Monday"):
+        return f"<article>{PROSE}<p>{text}</article><footer>{footer}</footer>"
+    crawl_pages(tiptoe, web, {"/": story()})
+    for version in (story(footer="Friday"), story("More."), (200, {"X-Robots-Tag": "noai"}, story("More.")),
+                    story("More."), None):
+        web.pages["/"] = version
+        tiptoe("recrawl", code=0 if version else 1)
+    feed = "--since", 0, "--main-content", "--for", "ai-input"
+    for rows in tiptoe.rows(*feed), tiptoe.rows(*feed, "--format", "chunks"):
+        assert [(row["change"], bool(row["text"])) for row in rows] == [
+            ("new", True), ("markup", True), ("changed", True), ("gone", False), ("new", True), ("gone", False)]
+
+
+def test_with_keep_the_disk_levels_off_and_nothing_shared_is_lost(tiptoe, web):
+    def visit(request):
+        return page(request.path, "/shared", text=os.urandom(4000).hex())
+    crawl_pages(tiptoe, web, {f"/{n}": visit for n in range(300)} | {"/shared": "same", "/copy": "same"}, "--keep", 2)
+    web.pages["/shared"], sizes = visit, []
+    for _ in range(24):
+        tiptoe("recrawl")
+        sizes.append(os.path.getsize("tiptoe-crawl/data.mdb"))
+    assert sizes[-1] < 1.3 * sizes[7]
+    tiptoe("verify")
+    versions = tiptoe.rows("--all-versions", "--fields", "url,text")
+    assert sum(row["text"] is not None for row in versions) == 2 * 301 + 1 and len(versions) <= 5 * 301
+    assert export_by_path(tiptoe, "text")["/copy"]["text"] == "same"
+    tiptoe("compact")
+    tiptoe("recrawl")
+    tiptoe("verify")
+
+
+def test_an_export_that_is_under_way_loses_no_page_to_keep(tiptoe, web):
+    crawl_pages(tiptoe, web, {f"/{n}": lambda _: page("", text=os.urandom(40000).hex()) for n in range(200)}, "--keep", 1)
+    export = subprocess.Popen([TIPTOE, "export", "--threads", "1"], stdout=subprocess.PIPE)
+    first = export.stdout.readline()
+    for _ in range(4):
+        tiptoe("recrawl")
+    rows = list(map(json.loads, [first, *export.stdout]))
+    assert export.wait() == 0 and len({row["url"] for row in rows if row["text"]}) == len(rows) == 200
+
+
+def test_chunks_have_their_headings_and_an_edit_stays_in_its_section(tiptoe, web):
+    def guide(extra):
+        return (f"<section id=top><h1>The <a href=/x>guide</a></h1>{extra}{PROSE}<div><a name=old></a><h2>Two</h2>"
+                f"{PROSE}</div><ul><li><h2>Listed</h2></ul><h3>Three<a href=#t id=t>¶</a></h3><img src=i alt=Boat>")
+    crawl_pages(tiptoe, web, {"/": guide("")})
+    chunks = "--format", "chunks", "--chunk-size", 300, "--no-links"
+    before = tiptoe.rows(*chunks)
+    assert [row["chunk"] for row in before] == list(range(len(before))) and "](" not in str(before)
+    assert {(*row["headings"], row["anchor"]) for row in before} == {
+        ("The guide", "top"), ("The guide", "Two", "old"), ("The guide", "Two", "Three", "t")}
+    web.pages["/"] = guide("<p>A new paragraph, which is long enough to move all the cuts that follow it.")
+    tiptoe("recrawl")
+    known = {row["sha256"] for row in before}
+    assert {row["anchor"] for row in tiptoe.rows(*chunks) if row["sha256"] not in known} == {"top"}
+
+
+def test_selectors_add_fields_and_steer_the_text(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/d/": "<title>T</title><b>a<p class='x:y'>b</b><i>c</i><u>d</u><i>e<s>f</s></i>"
+                                     "<a>none</a><a href='../n?a&amp;b#f'>=1+1</a>"})
+    picks = "--select", "title=p.x\\:y > i", "--select", "to[]=a@href", "--select", "sum=a[href]", "--select", "t=title"
+    assert tiptoe.rows("--fields", "title,text", *picks, "--keep", "i", "--drop", "s") == [
+        {"title": "c", "text": "c e", "to": [web.url("/n?a&b#f")], "sum": "=1+1", "t": "T"}]
+    assert next(csv.DictReader(tiptoe("export", "--format", "csv", *picks).stdout.splitlines()))["sum"] == "'=1+1"
+    for wrong, place in [("a=p >", "p ><HERE>"), ("a=p:hover", "p:<HERE>hover"), ("a=[b='c]", "c]<HERE>"),
+                         ("a=p::text", "p:<HERE>:text"), ("a=li:nth-child(x)", "(<HERE>x"), ("a=p)", "p<HERE>)"),
+                         ("a=p@", "@<HERE>"), ("h1", "NAME=CSS"), ("a=" + ":not(" * 99, "less nesting")]:
+        assert place in tiptoe("export", "--select", wrong, code=2).stderr
+
+
+def test_selectors_match_what_chromium_does(tiptoe, web, browser):
+    """Each element is given a number. Streamed pages are left out, since a parser alone does not put them together."""
+    pages = {}
+    for real in real_pages()[::int(os.environ.get("TIPTOE_PAGE_STEP", 10))]:
+        numbers = iter(range(10 ** 7))
+        if "$RC" not in real["html"]:
+            pages[f"/{real['id']}"] = re.sub(r"<[a-zA-Z][\w-]*(?=[\s>])", lambda tag: f"{tag[0]} n={next(numbers)} ",
+                                             real["html"].encode(errors="replace").decode())
+    crawl_pages(tiptoe, web, pages)
+    rows = export_by_path(tiptoe, "status", *(f"--select=s{n}[]={css}@n" for n, css in enumerate(SELECTORS)))
+    differing = []
+    for path, markup in pages.items():
+        theirs = browser.execute_script(
+            "const page = new DOMParser().parseFromString(arguments[0], 'text/html');"
+            "return arguments[1].map(css => [...page.querySelectorAll(css)].map(e => e.getAttribute('n')).filter(n => n))",
+            markup, SELECTORS)
+        differing += [(path, css) for n, css in enumerate(SELECTORS) if rows[path][f"s{n}"] != theirs[n]]
+    assert len({path for path, _ in differing}) <= len(pages) / 50, differing
+
+
+def test_items_come_from_every_markup_in_one_list(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/": """<meta property=og:title content=T><meta property=og:image content=1>
+        <meta property=og:image content=2><script type=application/ld+json>{"@graph": [{"@type": "A", "text": "x
+y",}]}</script><div itemscope itemtype=https://schema.org/B><a itemprop=url href=b>link</a><p itemprop=part itemscope>
+        <time itemprop=at datetime=2020>then</time></p><i itemprop=tag>one</i><i itemprop=tag>two</i></div>"""})
+    assert tiptoe.rows("--fields", "items")[0]["items"] == [
+        {"@type": "A", "text": "x\ny"},
+        {"@type": "B", "url": web.url("/b"), "part": {"@type": None, "at": "2020"}, "tag": ["one", "two"]},
+        {"@type": "OpenGraph", "title": "T", "image": ["1", "2"]}]
+
+
+def test_a_language_is_read_from_the_text_where_none_is_declared(tiptoe, web):
+    texts = {"en": PROSE, "fr": "La marée monte deux fois par jour, et les bateaux du port montent avec elle le soir.",
+             "ru": "Прилив приходит дважды в день, и лодки в гавани поднимаются вместе с ним до самого вечера.",
+             "de": "Die Flut kommt zweimal am Tag, und die Boote im Hafen steigen mit ihr bis zum Abend.",
+             "pt-BR": f"<html lang=pt-BR>{PROSE}", None: "Hi"}
+    crawl_pages(tiptoe, web, {f"/{code}": f"<p>{text}" for code, text in texts.items()})
+    assert {path: row["language"] for path, row in export_by_path(tiptoe, "language").items()} == {
+        f"/{code}": code for code in texts}
+    assert sorted(export_by_path(tiptoe, "status", "--language", "pt,FR")) == ["/fr", "/pt-BR"]
+
+
+def test_a_follower_waits_for_its_crawl_and_ends_with_it(tiptoe, web):
+    web.pages = {"/": page("Home", "/lost", "/moved", "/broken"), "/moved": (301, {"Location": "/"}, ""),
+                 "/broken": (500, {}, "")}
+    follower = subprocess.Popen([TIPTOE, "export", "--until-done", "--all"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert b"waiting for a crawl" in follower.stderr.readline()
+    tiptoe.crawl(web.url(), "--retries", 0)
+    assert sorted(json.loads(line)["status"] for line in follower.stdout) == [200, 301, 404, 500]
+    assert follower.wait() == 0
+
+
+def test_add_counts_a_skipped_url_that_it_queues(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/": page("Home", "/deep")})
+    assert "1 seed added, 1 known" in tiptoe("add", web.url("/deep"), web.url()).stderr
+
+
+def test_the_manuals_program_picks_its_own_links(tiptoe, web):
+    web.pages = {"/": page("Home", "/docs/1", "/shop"), "/docs/1": page("One", "/docs/2", "/docs/1", "/docs/lost"),
+                 "/docs/2": page("Two", "/shop")}
+    program = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/jobs.md").read_text())[1]
+    program = program.replace("https://example.com/", web.url()).replace('"tiptoe"', repr(str(TIPTOE)))
+    program = program.replace('"--stay"', f'"--stay", *{LOCAL!r}')
+    lines = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100).splitlines()
+    assert sorted(line.replace(web.url(""), "") for line in lines) == [
+        "200 /", "200 /docs/1", "200 /docs/2", "404 /docs/lost"]
