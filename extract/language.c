@@ -21,6 +21,9 @@ void language_detect(language_detector *d, span text, buf *out)
     char *sample = span_copy(span_between(text.ptr + from, text.ptr + end));
     span verdict = span_of(d->library ? textcat_Classify(d->library, sample, strlen(sample))
                                       : ""); /* "[de--utf8][nl--utf8]" */
+    if (span_begins(verdict, "[sco-") &&
+        span_search(verdict, "[en-") < verdict.len) /* Scots is close, and far rarer. */
+        verdict = span_after(verdict, span_search(verdict, "[en-"));
     if (span_begins(verdict, "["))
         buf_add(out, span_after(span_first(verdict, span_index(verdict, '-')), 1));
     free(sample);

@@ -146,7 +146,7 @@ def test_selectors_match_what_chromium_does(tiptoe, web, browser):
             "return arguments[1].map(css => [...page.querySelectorAll(css)].map(e => e.getAttribute('n')).filter(n => n))",
             markup, SELECTORS)
         differing += [(path, css) for n, css in enumerate(SELECTORS) if rows[path][f"s{n}"] != theirs[n]]
-    assert len({path for path, _ in differing}) <= len(pages) / 50, differing
+    assert len({path for path, _ in differing}) <= len(pages) / 60, differing
 
 
 def test_items_come_from_every_markup_in_one_list(tiptoe, web):
