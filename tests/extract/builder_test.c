@@ -1,32 +1,19 @@
 /* gumbo is the builder's oracle. */
-#include "base/file.h"
 #include "extract/builder.h"
 #include "extract/repair.h"
+#include "tests/extract/manuals.h"
 #include "tests/extract/trees.h"
 #include "tests/parser/bad_html.h"
 #include "tests/support/support.h"
 
-#include <ftw.h>
-
-static int pages_checked;
-
-static int check_file(const char *path, const struct stat *info, int kind)
+static bool does_not_differ(span html)
 {
-    buf html = {0};
-    if (kind == FTW_F && span_ends(span_of(path), ".html") &&
-        file_read_path(path, (size_t)info->st_size, &html)) {
-        require(compare_with_gumbo(buf_span(&html)) != TREES_DIFFER, "%s", path);
-        pages_checked++;
-    }
-    buf_free(&html);
-    return 0;
+    return compare_with_gumbo(html) != TREES_DIFFER;
 }
 
 START_TEST(the_builder_agrees_with_gumbo_on_real_manuals)
 {
-    ftw("/usr/share/doc/postgresql-doc-15/html", check_file, 8);
-    ftw("/usr/share/doc/python3.11/html/", check_file, 8);
-    ck_assert_msg(pages_checked > 1000, "install postgresql-doc-15 and python3.11-doc");
+    check_manuals(does_not_differ);
 }
 END_TEST
 

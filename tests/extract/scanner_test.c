@@ -1,12 +1,10 @@
 /* gumbo is the scanner's oracle. */
 #include "base/digest.h"
-#include "base/file.h"
 #include "extract/repair.h"
 #include "parser/references.h"
+#include "tests/extract/manuals.h"
 #include "tests/parser/bad_html.h"
 #include "tests/support/support.h"
-
-#include <ftw.h>
 
 /* A set, since gumbo repeats an <a> that a block has split, and moves what is misplaced in a table. */
 static void add_href(json_t *set, span href)
@@ -66,26 +64,9 @@ START_TEST(the_scanner_agrees_with_gumbo_within_svg)
 }
 END_TEST
 
-static int pages_checked;
-
-static int check_file(const char *path, const struct stat *info, int kind)
-{
-    buf html = {0};
-    if (kind == FTW_F && span_ends(span_of(path), ".html") &&
-        file_read_path(path, (size_t)info->st_size, &html)) {
-        require(agrees_with_gumbo(buf_span(&html)), "%s", path);
-        pages_checked++;
-    }
-    buf_free(&html);
-    return 0;
-}
-
 START_TEST(the_scanner_agrees_with_gumbo_on_real_manuals)
 {
-    ftw("/usr/share/doc/postgresql-doc-15/html", check_file, 8);
-    ftw("/usr/share/doc/python3.11/html/", check_file, 8);
-    printf("the scanner agrees with gumbo on %d pages of manuals\n", pages_checked);
-    ck_assert_msg(pages_checked > 1000, "install postgresql-doc-15 and python3.11-doc");
+    check_manuals(agrees_with_gumbo);
 }
 END_TEST
 
