@@ -95,6 +95,30 @@ static void attach_original(reader *r, entry *e)
                             !is_shown(r, number, original.url);
 }
 
+/* The fetch before it that was no failure. */
+static bool find_earlier(reader *r, const fetch_record *later, fetch_record *out)
+{
+    bool is_found;
+    out->previous = later->previous;
+    while ((is_found = fetch_record_get(r->txn, out->previous, out)) && out->failure)
+        continue;
+    return is_found;
+}
+
+static bool is_in_feed(reader *r, const entry *e)
+{
+    const query *q = r->which->query;
+    const fetch_record *record = &e->record;
+    fetch_record earlier;
+    if (e->cursor <= (uint64_t)q->since) /* A folder may lack a duplicate, whose original has gone since. */
+        return record->duplicate_of && query_takes_fetch(q, record) && is_shown(r, e->cursor, record->url);
+    if (record->change == CHANGE_GONE && (q->statuses || q->types) && find_earlier(r, record, &earlier)) {
+        earlier.fetched_at = record->fetched_at;
+        return query_takes_fetch(q, record) || query_takes_fetch(q, &earlier);
+    }
+    return (record->change || q->all) && query_takes_fetch(q, record);
+}
+
 static bool is_taken(reader *r, const entry *e)
 {
     const query *q = r->which->query;
@@ -103,14 +127,16 @@ static bool is_taken(reader *r, const entry *e)
         return false;
     if (r->which->previews)
         return query_takes_url(q, record->url) && is_shown(r, e->cursor, record->url);
+    if (q->is_feed)
+        return is_in_feed(r, e);
     /* A filter on status or type asks for more than pages by itself. */
     bool is_of_kind = r->which->everything || fetch_is_page(record) || json_array_size(q->statuses) ||
                       (json_array_size(q->types) && status_is_success(record->status) && !record->failure);
-    if (q->is_feed ? !record->change && !q->all : !is_of_kind)
+    if (!is_of_kind)
         return false;
     bool is_version = q->all_versions && (r->which->everything || record->change);
     return query_takes_fetch(q, record) &&
-           (q->is_feed || is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
+           (is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
 }
 
 static void add_with_body(reader *r, entry e, buf *out)
@@ -130,14 +156,13 @@ static void add_with_body(reader *r, entry e, buf *out)
 
 static void attach_earlier(reader *r, entry *e)
 {
-    entry earlier = {{.previous = e->record.previous}, .site_wishes = e->site_wishes, .token = e->token};
-    bool is_found;
-    while ((is_found = fetch_record_get(r->txn, earlier.record.previous, &earlier.record)) &&
-           earlier.record.failure)
-        continue;
+    entry earlier = {.site_wishes = e->site_wishes, .token = e->token};
     r->text.len = 0;
-    if (is_found && fetch_keeps_body(&earlier.record))
+    if (find_earlier(r, &e->record, &earlier.record) && fetch_keeps_body(&earlier.record))
         add_with_body(r, earlier, &r->text);
+    else if (r->which->query->purpose ||
+             r->which->query->languages) /* It may have been left out until now. */
+        e->record.change = CHANGE_TEXT;
     e->earlier = buf_span(&r->text);
 }
 
@@ -149,7 +174,7 @@ static void add_withdrawal(reader *r, const entry *e)
         entry_encode(&(entry){{.url = f->url, .fetched_at = f->fetched_at}, .is_withdrawn = true}, r->batch);
 }
 
-/* Under crawl --keep, a version can lose its body while an export is on its way to it. */
+/* Under crawl --keep, a version can lose its body before an export has come to it. */
 static void take_newest_instead(reader *r, entry *e)
 {
     url u;
@@ -157,8 +182,16 @@ static void take_newest_instead(reader *r, entry *e)
     if (!url_view(e->record.url, &u))
         return;
     url_key key = url_key_of(&u);
-    if (url_record_get(r->txn, &key, &record) && record.current > r->last)
-        fetch_record_get(r->txn, record.current, &e->record);
+    fetch_record newest;
+    bool is_feed = r->which->query->is_feed;
+    if (!url_record_get(r->txn, &key, &record) || !fetch_record_get(r->txn, record.current, &newest) ||
+        (is_feed ? r->settings->keep == UNLIMITED || !fetch_is_page(&newest) : record.current <= r->last))
+        return;
+    if (is_feed) {
+        newest.change = e->record.change;
+        newest.previous = e->record.previous;
+    }
+    e->record = newest;
 }
 
 static void read_fetch(reader *r, const scan *row)
@@ -176,7 +209,7 @@ static void read_fetch(reader *r, const scan *row)
     }
     if (!is_wanted)
         return;
-    if ((e.record.marks & MARK_DROPPED) && !which->query->is_feed && !which->query->all_versions)
+    if ((e.record.marks & MARK_DROPPED) && !is_gone && !which->query->all_versions)
         take_newest_instead(r, &e);
     if (which->previews) {
         entry_encode(&(entry){{.url = e.record.url, .fetched_at = e.record.failure ? 0 : e.record.fetched_at},
@@ -191,6 +224,8 @@ static void read_fetch(reader *r, const scan *row)
         add_withdrawal(r, &e);
         return;
     }
+    if (which->query->is_feed && e.cursor <= (uint64_t)which->query->since && !e.original_is_absent)
+        return;
     if (which->needs & NEED_SOURCE)
         e.source = discovery_source(r->txn, &e.record.discovery);
     if (which->needs & NEED_SITE_WISHES)
@@ -284,7 +319,7 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     bool in_piles = cursor->len ? wire_get(&from) : which->from != FROM_FETCHES;
     if (!cursor->len || q->follow)
         r.last = txn_last_number(r.txn, TABLE_LOG);
-    scan rows = q->is_feed && !cursor->len
+    scan rows = q->is_feed && !which->withdrawn && !cursor->len
                     ? scan_after_number(TABLE_LOG, (uint64_t)q->since)
                     : scan_from(in_piles ? TABLE_PILES : origins[which->from].table, from.rest, 0);
     rows.started = was_started;

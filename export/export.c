@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "export/pipeline.h"
+#include "extract/picks.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
@@ -21,6 +22,28 @@ bool export_check_output(const export_plan *plan, error *err)
                FAIL(err, "the format %s writes a folder of files: name it with --output", f->name);
     return !is_named || stat(path, &info) != 0 || !S_ISDIR(info.st_mode) ||
            FAIL(err, "%s is a folder: name a file, or give --format markdown or files", path);
+}
+
+static bool check_format_options(const export_plan *plan, error *err)
+{
+    const query *q = plan->query;
+    if (q->is_feed && plan->format != &JSONL_FORMAT && plan->format != &CHUNKS_FORMAT &&
+        (q->follow || plan->format->from != FROM_FETCHES))
+        return FAIL(err,
+                    "--follow is for the formats jsonl and chunks, and --since for the formats of pages");
+    if (q->follow && q->output && strcmp(q->output, "-") != 0)
+        return FAIL(err, "--follow writes as it goes, so it writes to stdout and not to --output");
+    if (q->split_size != UNLIMITED && plan->format != &WARC_FORMAT)
+        return FAIL(err, "--split-size is for the format warc");
+    if (json_object_get(q->given, "chunk-size") && plan->format != &CHUNKS_FORMAT)
+        return FAIL(err, "--chunk-size is for the format chunks");
+    const char *select;
+    EACH_TEXT (plan->format == &CHUNKS_FORMAT ? q->selects : NULL, select)
+        if (span_among(pick_name(span_of(select), &(bool){false}), "chunk headings anchor text sha256"))
+            return FAIL(err, "each chunk has a field of that name already: --select %s", select);
+    if (q->selects && (!plan->format->fields || plan->format->from != FROM_FETCHES))
+        return FAIL(err, "the format %s has no fields for --select", plan->format->name);
+    return true;
 }
 
 static bool choose_format(export_plan *plan, error *err)
@@ -49,19 +72,7 @@ static bool choose_format(export_plan *plan, error *err)
         return FAIL(err, "the name %s does not tell the format: give --format", q->output);
     plan->format = plan->format ? plan->format : &JSONL_FORMAT;
     plan->context.is_csv = span_is(ending, "csv") && plan->format != &JSONL_FORMAT;
-    if (q->is_feed && plan->format != &JSONL_FORMAT && plan->format != &CHUNKS_FORMAT &&
-        (q->follow || plan->format->from != FROM_FETCHES))
-        return FAIL(err,
-                    "--follow is for the formats jsonl and chunks, and --since for the formats of pages");
-    if (q->follow && q->output && strcmp(q->output, "-") != 0)
-        return FAIL(err, "--follow writes as it goes, so it writes to stdout and not to --output");
-    if (q->split_size != UNLIMITED && plan->format != &WARC_FORMAT)
-        return FAIL(err, "--split-size is for the format warc");
-    if (json_object_get(q->given, "chunk-size") && plan->format != &CHUNKS_FORMAT)
-        return FAIL(err, "--chunk-size is for the format chunks");
-    if (q->selects && (!plan->format->fields || plan->format->from != FROM_FETCHES))
-        return FAIL(err, "the format %s has no fields for --select", plan->format->name);
-    return true;
+    return check_format_options(plan, err);
 }
 
 static bool choose_fields(export_plan *plan, error *err)

@@ -95,7 +95,7 @@ static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
     entry *e = &r->entry;
     bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY);
     if (e->record.has_body && !has_body && parts_wanted(p->plan, needs))
-        buf_add_text(&r->extraction.problem, "its body has been dropped to save space");
+        buf_add_text(&r->extraction.problem, "tiptoe compact or crawl --keep has dropped its body");
     if (has_body && !e->is_damaged)
         unpack(p, r);
     r->document = (document){

@@ -44,11 +44,21 @@ static bool wait_for_more(int pipe, store **s, error *err)
     return *s != NULL;
 }
 
+/* Its writer makes the file a moment before it makes the tables. */
+static bool is_being_made(const char *folder)
+{
+    if (!store_is_busy(folder))
+        return false;
+    store *s = store_open(folder, STORE_READ, &(error){""});
+    store_close(s);
+    return !s;
+}
+
 static bool wait_for_folder(int pipe, const char *folder)
 {
     if (!store_exists(folder))
         say("waiting for a crawl to begin in %s", folder);
-    while (!store_exists(folder))
+    while (!store_exists(folder) || is_being_made(folder))
         if (poll(&(struct pollfd){.fd = pipe}, 1, FOLLOW_EVERY_MS) > 0)
             return false;
     return true;

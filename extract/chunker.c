@@ -150,14 +150,23 @@ static size_t heading_level(span line)
     return level <= HEADING_LEVELS && span_begins(span_after(line, level), " ") ? level : 0;
 }
 
+static size_t quotation_depth(span line)
+{
+    size_t depth = 0;
+    for (const char *c = line.ptr; c < content_of(line).ptr; c++)
+        depth += *c == '>';
+    return depth;
+}
+
 static void add_listing(chunker *c, span opener, span *rest)
 {
     span fence = fence_of(opener), closer = SPAN("");
     const char *from = rest->ptr;
     while (rest->len && !closer.len) {
         span line = span_cut(rest, '\n'), found = fence_of(line);
-        closer = span_starts(found, fence) && span_end(found) == span_end(without_last_blanks(line)) ? line
-                                                                                                     : closer;
+        if (span_starts(found, fence) && span_end(found) == span_end(without_last_blanks(line)) &&
+            quotation_depth(line) == quotation_depth(opener))
+            closer = line;
     }
     if (!add_whole(c, span_between(opener.ptr, rest->ptr)))
         add_framed(c, span_between(opener.ptr, from), span_between(from, closer.len ? closer.ptr : rest->ptr),

@@ -100,7 +100,9 @@ static bool add_date(const word *w, span rest, buf *out)
     const word *day = &w[is_year_first ? 2 : !is_day_first], *month = &w[is_year_first || is_day_first];
     char text[40];
     snprintf(text, sizeof text, "%04u-%02u-%02u", w[is_year_first ? 0 : 2].value, month->value, day->value);
-    if (day->is_month || !parse_rfc3339(span_of(text), &(usec){0}))
+    usec time; /* February 30th comes back as a day in March. */
+    if (day->is_month || !parse_rfc3339(span_of(text), &time) ||
+        !span_begins(span_of(format_rfc3339(time).text), text))
         return false;
     buf_add_text(out, text);
     if (is_year_first)

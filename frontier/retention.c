@@ -52,9 +52,10 @@ static void unlink_fetch(txn *t, uint64_t number, const fetch_record *r, uint64_
     if (!fetch_record_get(t, later_number, &later))
         return;
     later.previous = r->previous;
-    if (r->change == CHANGE_TEXT &&
-        later.change == CHANGE_MARKUP) /* For a reader of the feed who is behind. */
-        later.change = CHANGE_TEXT;
+    /* For a reader of the feed who is behind. */
+    if (r->change && (!later.change || later.change == CHANGE_MARKUP ||
+                      (later.change == CHANGE_TEXT && r->change == CHANGE_NEW)))
+        later.change = r->change;
     rewrite(t, later_number, &later);
     txn_delete_numbered(t, TABLE_LOG, number);
     if (fetch_keeps_body(r))
@@ -89,11 +90,12 @@ void retention_apply(const frontier_env *env, coder *c, uint64_t newest)
     /* An export that is under way may be heading for an old record. A cluster's exports cannot say so. */
     bool may_delete = !env->listener && !txn_versions_are_held(t);
     int64_t versions = !r.failure, successes = versions;
+    bool failure_follows = r.failure;
     later = r;
     for (uint64_t later_number = newest, at = r.previous; fetch_record_get(t, at, &r); at = r.previous) {
         successes += !r.failure;
         /* The version that stood until now stays, for an export that has begun since the last commit. */
-        if (may_delete && (r.failure || successes > 2) && is_spare(t, &r)) {
+        if (may_delete && (r.failure || (successes > 2 && !failure_follows)) && is_spare(t, &r)) {
             unlink_fetch(t, at, &r, later_number);
             continue;
         }
@@ -104,5 +106,6 @@ void retention_apply(const frontier_env *env, coder *c, uint64_t newest)
             strip(t, c, at, r);
         later = r.failure ? later : r;
         later_number = at;
+        failure_follows = r.failure;
     }
 }

@@ -112,7 +112,7 @@ static json_t *give_body(asking *a, span url_text, const url_record *record)
     else if (fetch.marks & MARK_ELSEWHERE)
         buf_printf(&why, "the node %.*s has it", SPAN_ARG(fetch.address));
     else if (!fetch_keeps_body(&fetch))
-        buf_add_text(&why, "tiptoe compact has dropped its body");
+        buf_add_text(&why, "tiptoe compact or crawl --keep has dropped it");
     else if (!body_load(a->view.txn, c, &fetch.sha256, fetch.size, a->body))
         buf_add_text(&why, "it is damaged. tiptoe verify --repair has it fetched again");
     json_t *answer = why.len

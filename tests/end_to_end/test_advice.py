@@ -53,7 +53,6 @@ def test_an_export_says_what_it_wrote_and_what_it_lacks(tiptoe, web):
     tiptoe.crawl(web.url())
     assert "--assets" in tiptoe("export", "-o", "a.wacz").stderr
     assert tiptoe("export", "--format", "markdown", "-o", "notes").stderr == "tiptoe: wrote 1 URL to notes\n"
-    assert "not empty" in tiptoe("export", "--format", "markdown", "-o", "notes").stderr
 
 
 def test_a_login_that_add_was_given_can_be_given_again(tiptoe, web):

@@ -151,7 +151,7 @@ def test_no_url_leads_out_of_a_folder_of_files(tiptoe, web):
     web.pages = {"/": page("Home", *paths), "/robots.txt": None, "*": lambda request: page(request.path)}
     tiptoe.crawl(web.url())
     tiptoe("export", "--format", "files", "--output", "out")
-    assert sum(file.is_file() for file in pathlib.Path("out").rglob("*")) == len(paths) + 1
+    assert sum(file.is_file() for file in pathlib.Path("out").rglob("[!.]*")) == len(paths) + 1
     assert {entry.name for entry in pathlib.Path().iterdir()} == {"out", "tiptoe-crawl"}
 
 

@@ -195,3 +195,28 @@ def test_the_manuals_program_picks_its_own_links(tiptoe, web):
     lines = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100).splitlines()
     assert sorted(line.replace(web.url(""), "") for line in lines) == [
         "200 /", "200 /docs/1", "200 /docs/2", "404 /docs/lost"]
+
+
+def test_a_reader_who_is_behind_hears_of_each_change_that_keep_has_dropped(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/": "<p>v1", "/other": "x"}, "--keep", 1)
+    since = last_cursor(tiptoe)
+    for version in "<p>v2", None, "<p>v2", *(f"<p class={name}>v2" for name in "abcd"):
+        web.pages["/"] = version
+        tiptoe("recrawl")
+    assert ("new", "v2") in [(row["change"], row["text"]) for row in tiptoe.rows("--since", since)]
+    for version in NO_AI + "<p>v2", "<p>v2":
+        web.pages["/"], since = version, last_cursor(tiptoe)
+        tiptoe("recrawl")
+    assert [row["change"] for row in tiptoe.rows("--since", since, "--for", "ai-input")] == ["changed"]
+
+
+def test_when_an_original_goes_its_duplicate_gets_a_file_and_filters_hide_nothing(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/a": page("Same"), "/b": page("Same")})
+    export = "export", "--format", "markdown", "--output", "out"
+    tiptoe(*export)
+    since = last_cursor(tiptoe)
+    web.pages["/a"] = 404, {"Content-Type": "text/plain"}, ""
+    tiptoe("recrawl")
+    tiptoe(*export, "--since", since)
+    assert list(files_in("out")) == ["b.md"]
+    assert [row["change"] for row in tiptoe.rows("--since", since, "--status", 200, "--type", "text/html")] == ["gone"]

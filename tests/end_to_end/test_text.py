@@ -110,7 +110,7 @@ def test_bylines_are_found_and_never_guessed(tiptoe, web):
         "/items": f"<title>Why tides turn | Harbour News</title>{item}<h1>Why tides turn</h1>{PROSE}",
         "/text": f"<title>Spring tides</title><h1>Spring tides</h1><p>By The Pilot<p>March 3rd, 2021{PROSE}",
         "/site": f"<title>Neap tides are the weakest - Harbour News</title><h1>Harbour News</h1>{PROSE}",
-        "/none": f"{PROSE}<footer>Copyright 2020-01-02</footer>"})
+        "/none": f"<meta name=date content=2023-02-29>{PROSE}<footer>Copyright 2020-01-02</footer>"})
     rows = export_by_path(tiptoe, "headline,author,published")
     assert {path: (row["headline"], row["author"], row["published"]) for path, row in rows.items()} == {
         "/items": ("Why tides turn", "The Editor", "2021-03-04T05:06:07+01:00"),

@@ -22,6 +22,7 @@ START_TEST(markdown_is_cut_at_headings_then_blocks_then_sentences)
          "{Some words come before it.}{```sh\n# no heading\n\nrun\n```}"},
         {"```c\nfirst_of_the_lines();\nsecond_of_the_lines();\n```",
          "{```c\nfirst_of_the_lines();\n```}{```c\nsecond_of_the_lines();\n```}"},
+        {"```\n> ```\n# no\n```\n# A\n\nb", "{```\n> ```\n# no\n```}A/{# A\n\nb}"},
         {"| h |\n| --- |\n| the first row |\n| the second row |",
          "{| h |\n| --- |\n| the first row |}{| h |\n| --- |\n| the second row |}"}};
     buf out = {0};
