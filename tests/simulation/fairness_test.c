@@ -121,9 +121,10 @@ static bool is_dead(const job *j)
 
 static void some_drip(world *w, const job *j, reply *out)
 {
-    healthy(w, j, out);
     if (is_second_kind(j) && j->kind == JOB_PAGE)
         *out = (reply){.failure = FAILURE_TIMEOUT, .took = 30 * SECOND};
+    else
+        healthy(w, j, out);
 }
 
 START_TEST(healthy_hosts_keep_their_rate_beside_dead_and_dripping_ones)
