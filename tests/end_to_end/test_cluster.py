@@ -1,4 +1,5 @@
 """Three nodes on real NATS servers, judged from the web server's log."""
+import datetime
 import json
 import pathlib
 import shutil
@@ -75,12 +76,13 @@ def test_a_node_that_is_cut_off_stops_and_comes_back(tiptoe, web):
     subprocess.run(["nft", "-f", "-"], check=True, input=b"""table ip cut { chain out {
         type filter hook output priority 0; ip daddr 127.0.0.3 drop; ip saddr 127.0.0.3 drop; }; }""")
     time.sleep(LEASE + 2)
-    before = requests_of("c")
+    silent_from = time.time()
     time.sleep(4)
-    assert requests_of("c") == before
+    silent_until = time.time() - 1  # The log has whole seconds. Its lines may be written late, so they are not counted.
     subprocess.run("nft delete table ip cut".split(), check=True)
     assert_whole_and_polite(tiptoe, web, nodes, 3 * PAGES)
-    assert requests_of("c") > before
+    times = [datetime.datetime.fromisoformat(json.loads(line)["time"]).timestamp() for line in open("c.log")]
+    assert not [at for at in times if silent_from < at < silent_until] and max(times) > silent_until
 
 
 def test_tls_and_two_crawls_on_one_server(tiptoe, web, monkeypatch):
