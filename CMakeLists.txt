@@ -14,6 +14,7 @@ option(TIPTOE_WERROR "Treat warnings as errors" OFF)
 # A struct's later members are often left zero on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
                     -fstack-protector-strong $<$<BOOL:${TIPTOE_WERROR}>:-Werror>)
+add_compile_options(-UNDEBUG) # A wrong step of a URL must stop the crawl before it is stored.
 add_compile_definitions(_GNU_SOURCE TIPTOE_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
 if(CMAKE_BUILD_TYPE STREQUAL Release) # The hot loops call many short functions in other files.
     include(CheckIPOSupported)

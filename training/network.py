@@ -15,9 +15,9 @@ LEAST_SITES = 40  # A clue that fewer sites have is those sites' own, and no gen
 EPOCHS, BATCH, RATE, DECAY, CLUE_DECAY = 14, 8, 0.01, 0.05, 0.7
 CLUE_DROPOUT, SITE_DROPOUT, NOISE = 0.5, 0.4, 0.05
 F1_WEIGHT = 1.5
-ROUND_SHAPES = {"own": [WIDTH], "within": [WIDTH], "verdicts": [3], "unit_bias": [], "block": [WIDTH],
-                "parent": [WIDTH], "ancestors": [WIDTH], "page": [WIDTH], "previous": [WIDTH], "next": [WIDTH],
-                "block_bias": [], "out": []}
+ROUND_SHAPES: dict[str, list[int]] = {
+    "own": [WIDTH], "within": [WIDTH], "verdicts": [3], "unit_bias": [], "block": [WIDTH], "parent": [WIDTH],
+    "ancestors": [WIDTH], "page": [WIDTH], "previous": [WIDTH], "next": [WIDTH], "block_bias": [], "out": []}
 Tensor = Any
 
 

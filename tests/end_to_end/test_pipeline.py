@@ -15,7 +15,8 @@ NO_AI = "<meta name=robots content=noai>"
 SELECTORS = [
     "div > a[href^='http'], h2 + p", "ul li:nth-child(2n+1) > a", "h2 ~ ul li:last-child", "p:not(:has(a, img))",
     "li:has(> ul li + li)", "div:has(+ div > p)", "[class*=nav] a:first-of-type", "span:only-child", "#content p",
-    "div:nth-last-of-type(-n+2) > :is(h2, h3)", ".container .row", "a[rel~=noopener][target=_BLANK]", "tr:nth-of-type(even) td",
+    "div:nth-last-of-type(-n+2) > :is(h2, h3)", ".container .row", "a[rel~=noopener][target=_BLANK]",
+    "tr:nth-of-type(even) td",
     "img[src$='.JPG' i]", ":root > body > *", "li:nth-last-child(2 of :not(.active))", "[lang|=en]", "b:only-of-type"]
 
 
@@ -91,7 +92,8 @@ def test_with_keep_the_disk_levels_off_and_nothing_shared_is_lost(tiptoe, web):
 
 
 def test_an_export_that_is_under_way_loses_no_page_to_keep(tiptoe, web):
-    crawl_pages(tiptoe, web, {f"/{n}": lambda _: page("", text=os.urandom(40000).hex()) for n in range(200)}, "--keep", 1)
+    crawl_pages(tiptoe, web, {f"/{n}": lambda _: page("", text=os.urandom(40000).hex()) for n in range(200)},
+                "--keep", 1)
     export = subprocess.Popen([TIPTOE, "export", "--threads", "1"], stdout=subprocess.PIPE)
     first = export.stdout.readline()
     for _ in range(4):
@@ -143,7 +145,8 @@ def test_selectors_match_what_chromium_does(tiptoe, web, browser):
     for path, markup in pages.items():
         theirs = browser.execute_script(
             "const page = new DOMParser().parseFromString(arguments[0], 'text/html');"
-            "return arguments[1].map(css => [...page.querySelectorAll(css)].map(e => e.getAttribute('n')).filter(n => n))",
+            "return arguments[1].map(css => [...page.querySelectorAll(css)]"
+            ".map(e => e.getAttribute('n')).filter(n => n))",
             markup, SELECTORS)
         differing += [(path, css) for n, css in enumerate(SELECTORS) if rows[path][f"s{n}"] != theirs[n]]
     assert len({path for path, _ in differing}) <= len(pages) / 60, differing
@@ -174,7 +177,8 @@ def test_a_language_is_read_from_the_text_where_none_is_declared(tiptoe, web):
 def test_a_follower_waits_for_its_crawl_and_ends_with_it(tiptoe, web):
     web.pages = {"/": page("Home", "/lost", "/moved", "/broken"), "/moved": (301, {"Location": "/"}, ""),
                  "/broken": (500, {}, "")}
-    follower = subprocess.Popen([TIPTOE, "export", "--until-done", "--all"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    follower = subprocess.Popen([TIPTOE, "export", "--until-done", "--all"],
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert b"waiting for a crawl" in follower.stderr.readline()
     tiptoe.crawl(web.url(), "--retries", 0)
     assert sorted(json.loads(line)["status"] for line in follower.stdout) == [200, 301, 404, 500]
