@@ -1,6 +1,5 @@
 #include "base/buf.h"
 
-#include <openssl/evp.h>
 #include <stdio.h>
 #include <unicode/utf8.h>
 
@@ -117,10 +116,4 @@ void buf_add_percent_decoded(buf *out, span text)
         buf_add_char(out, value < 0 ? text.ptr[i] : (char)value);
         i += value < 0 ? 0 : 2;
     }
-}
-
-void buf_add_base64(buf *b, span bytes)
-{
-    b->len += (size_t)EVP_EncodeBlock((unsigned char *)buf_room(b, 2 * bytes.len + 4),
-                                      (const unsigned char *)bytes.ptr, (int)bytes.len);
 }

@@ -84,7 +84,6 @@ void **buf_pointer_at(buf *b, size_t index);
 void buf_printf(buf *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buf_vprintf(buf *b, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
 void buf_add_lower(buf *b, span s);
-void buf_add_base64(buf *b, span bytes);
 void buf_add_hex(buf *b, span bytes);
 void buf_add_percent_decoded(buf *out, span text);
 void buf_add_percent(buf *b, unsigned char byte); /* As %XX. */

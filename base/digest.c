@@ -83,3 +83,9 @@ uint64_t random_number(void)
     arc4random_buf(&number, sizeof number);
     return number;
 }
+
+void buf_add_base64(buf *b, span bytes)
+{
+    b->len += (size_t)EVP_EncodeBlock((unsigned char *)buf_room(b, 2 * bytes.len + 4),
+                                      (const unsigned char *)bytes.ptr, (int)bytes.len);
+}

@@ -1,7 +1,7 @@
 /* base/digest.h: SHA-256 where a collision would lose data, and XXH3 where it would not. */
 #pragma once
 
-#include "base/span.h"
+#include "base/buf.h"
 
 #define SHA256_SIZE 32
 
@@ -31,3 +31,5 @@ typedef struct {
 uint64_t hash_of(span bytes, uint64_t seed);
 wide_hash wide_hash_of(span bytes, uint64_t seed);
 uint64_t random_number(void);
+
+void buf_add_base64(buf *b, span bytes);

@@ -22,6 +22,14 @@ static bool has_declared_length(const fetch_reply *reply, span body)
            declared == body.len;
 }
 
+/* A page with no markup is more likely some proxy's complaint. */
+static bool is_plain_after_all(const fetch_reply *reply)
+{
+    span raw = buf_span(&reply->body), type = declared_media_type(buf_span(&reply->headers));
+    return looks_uncompressed(raw) &&
+           (span_has(raw, '<') || !(span_ends(type, "html") || span_ends(type, "xml")));
+}
+
 failure body_decode(coder *c, const fetch_reply *reply, size_t limit, buf *codings, buf *room, span *body)
 {
     failure f = reply->failure ? reply->failure : lacks_bytes(reply) ? FAILURE_PARTIAL : FAILURE_NONE;
@@ -30,7 +38,7 @@ failure body_decode(coder *c, const fetch_reply *reply, size_t limit, buf *codin
         return f;
     decode_result result = coder_decode(c, buf_span(codings), raw, limit, room);
     /* Brotli and deflate have no signature, and a few letters are an empty stream of theirs. */
-    if ((result == DECODE_BROKEN || (result == DECODED && !room->len)) && !f && looks_uncompressed(raw)) {
+    if ((result == DECODE_BROKEN || (result == DECODED && !room->len)) && !f && is_plain_after_all(reply)) {
         codings->len = 0;
         return FAILURE_NONE;
     }

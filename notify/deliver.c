@@ -1,5 +1,6 @@
 #include "notify/deliver.h"
 
+#include "base/digest.h"
 #include "base/log.h"
 #include "notify/template.h"
 #include "url/host.h"

@@ -92,12 +92,13 @@ def test_bodies_with_a_wrong_coding_or_length_are_read_and_cut_ones_are_not(tipt
     web.pages = {f"/plain-{name}": (200, {"Content-Encoding": name}, STORY + name)
                  for name in ("br", "deflate", "zstd")}
     for name, body in packed.items():
+        web.pages[f"/junk-{name}"] = 200, {"Content-Encoding": name}, "upstream error"
         web.pages[f"/long-{name}"] = 200, {"Content-Encoding": name, "Content-Length": len(plain)}, body
         web.pages[f"/cut-{name}"] = 200, {"Content-Encoding": name}, body[:-9]
         web.pages[f"/short-{name}"] = 200, {"Content-Encoding": name, "Content-Length": len(plain)}, body[:-9]
     tiptoe.crawl(*map(web.url, web.pages), "--retries", 0, "--timeout", 1)
     assert {path for path, error in outcomes(tiptoe).items() if error} == {
-        f"{fault}-{name}" for fault in ("cut", "short") for name in packed}
+        f"{fault}-{name}" for fault in ("cut", "short", "junk") for name in packed}
     assert "harbour" in tiptoe("cat", web.url("/plain-br")).stdout
     tiptoe("verify")
 
