@@ -65,7 +65,7 @@ def test_no_real_page_is_taken_for_a_challenge_or_for_signing_out(tiptoe, web):
         return row["html"].encode(errors="replace") if row else page("All", *links)
     web.pages = {"/robots.txt": None, "*": reply}
     tiptoe.crawl(web.url(), "--scope", "domain", "--max-depth", 1, "--allow-trap", "all", "--retries", 0,
-                 *write_cookies())
+                 "--connections", 16, *write_cookies())  # With more, a busy machine's server times out.
     assert tiptoe.status()["errors"] == {}
     assert {row["url"] for row in tiptoe.rows("--all", "--fields", "url")} >= set(links)
 
