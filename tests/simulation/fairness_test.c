@@ -121,10 +121,11 @@ static bool is_dead(const job *j)
 
 static void some_drip(world *w, const job *j, reply *out)
 {
-    if (is_second_kind(j) && j->kind == JOB_PAGE)
+    healthy(w, j, out);
+    if (is_second_kind(j) && j->kind == JOB_PAGE) {
+        buf_free(&out->links);
         *out = (reply){.failure = FAILURE_TIMEOUT, .took = 30 * SECOND};
-    else
-        healthy(w, j, out);
+    }
 }
 
 START_TEST(healthy_hosts_keep_their_rate_beside_dead_and_dripping_ones)
