@@ -33,3 +33,8 @@ wide_hash wide_hash_of(span bytes, uint64_t seed);
 uint64_t random_number(void);
 
 void buf_add_base64(buf *b, span bytes);
+
+static inline bool sha256_equal(const sha256 *a, const sha256 *b)
+{
+    return span_equal(sha256_span(a), sha256_span(b));
+}

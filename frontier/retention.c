@@ -64,7 +64,7 @@ static void unlink_fetch(txn *t, uint64_t number, const fetch_record *r, uint64_
 
 static bool is_same_version(const fetch_record *a, const fetch_record *b)
 {
-    return a->status == b->status && span_equal(sha256_span(&a->sha256), sha256_span(&b->sha256));
+    return a->status == b->status && sha256_equal(&a->sha256, &b->sha256);
 }
 
 /* Whether it tells nothing that the fetch before it does not. */

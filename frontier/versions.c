@@ -74,7 +74,7 @@ uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r)
 
 static bool has_same_body(const fetch_record *a, const fetch_record *b)
 {
-    return a->has_body == b->has_body && span_equal(sha256_span(&a->sha256), sha256_span(&b->sha256));
+    return a->has_body == b->has_body && sha256_equal(&a->sha256, &b->sha256);
 }
 
 /* In a reply that only updates the old one, a header that is left out still holds. */

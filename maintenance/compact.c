@@ -39,7 +39,7 @@ static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
          at >= number && newer < c->plan->keep && fetch_record_get(c->from, at, &step); at = step.previous) {
         if (step.failure && at != number)
             continue;
-        newer += later.url.len && !span_equal(sha256_span(&later.sha256), sha256_span(&step.sha256));
+        newer += later.url.len && !sha256_equal(&later.sha256, &step.sha256);
         later = step;
     }
     return newer;

@@ -127,7 +127,7 @@ bool body_unpack(coder *c, span stored, const char *codings, const sha256 *diges
     if (coder_decode(c, span_of(codings), stored, 2 * size + STAGE_SLACK, out) != DECODED)
         return false;
     sha256 found = sha256_of(buf_span(out));
-    return span_equal(sha256_span(&found), sha256_span(digest));
+    return sha256_equal(&found, digest);
 }
 
 bool body_load(txn *t, coder *c, const sha256 *digest, uint64_t size, buf *out)
