@@ -35,6 +35,7 @@ static bool keep(issuers *known, X509 *certificate)
 {
     if (!certificate)
         return false;
+    X509_get_extension_flags(certificate); /* Read now, before threads share it. */
     pthread_mutex_lock(&known->lock);
     for (int i = sk_X509_num(known->all); i--;)
         if (i >= MOST_KNOWN - 1 || X509_cmp(sk_X509_value(known->all, i), certificate) == 0)

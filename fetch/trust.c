@@ -5,6 +5,7 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <pthread.h>
 
 struct trust {
@@ -14,6 +15,17 @@ struct trust {
     bool has_bundle;
 };
 
+/* OpenSSL reads a certificate's extensions when it is first used. Done here, the threads that share it only read. */
+static bool load_certificates(X509_STORE *store, const char *path)
+{
+    bool is_loaded = X509_STORE_load_file(store, path);
+    STACK_OF(X509) *all = X509_STORE_get1_all_certs(store);
+    for (int i = 0; i < sk_X509_num(all); i++)
+        X509_get_extension_flags(sk_X509_value(all, i));
+    sk_X509_pop_free(all, X509_free);
+    return is_loaded;
+}
+
 trust *trust_new(const char *extra_file, error *err)
 {
     trust *t = mem_zeroed(sizeof *t);
@@ -21,7 +33,7 @@ trust *trust_new(const char *extra_file, error *err)
     t->issuers = issuers_new();
     pthread_mutex_init(&t->lock, NULL);
     X509_STORE_set_flags(t->store, X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
-    if (!extra_file || X509_STORE_load_file(t->store, extra_file))
+    if (!extra_file || load_certificates(t->store, extra_file))
         return t;
     error_set(err, "--ca-file %s cannot be read, or holds no PEM certificate", extra_file);
     trust_free(t);
@@ -43,7 +55,7 @@ static void load_bundle(trust *t, CURL *easy)
     const char *path = getenv("SSL_CERT_FILE");
     if (!path || !*path)
         curl_easy_getinfo(easy, CURLINFO_CAINFO, &path);
-    if (!path || !X509_STORE_load_file(t->store, path))
+    if (!path || !load_certificates(t->store, path))
         say("cannot read the trusted certificates in %s: install ca-certificates",
             path ? path : "libcurl's bundle");
     ERR_clear_error();
