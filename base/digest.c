@@ -89,3 +89,10 @@ void buf_add_base64(buf *b, span bytes)
     b->len += (size_t)EVP_EncodeBlock((unsigned char *)buf_room(b, 2 * bytes.len + 4),
                                       (const unsigned char *)bytes.ptr, (int)bytes.len);
 }
+
+void buf_add_base64_decoded(buf *b, span text)
+{
+    int len = EVP_DecodeBlock((unsigned char *)buf_room(b, text.len), (const unsigned char *)text.ptr,
+                              (int)text.len);
+    b->len += (size_t)MAX(len - span_ends(text, "=") - span_ends(text, "=="), 0);
+}

@@ -33,6 +33,7 @@ wide_hash wide_hash_of(span bytes, uint64_t seed);
 uint64_t random_number(void);
 
 void buf_add_base64(buf *b, span bytes);
+void buf_add_base64_decoded(buf *b, span text); /* Adds nothing if it is malformed. */
 
 static inline bool sha256_equal(const sha256 *a, const sha256 *b)
 {

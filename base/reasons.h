@@ -61,6 +61,7 @@ typedef enum {
       "the site asks for a login again; sign in, and run the crawl with the new cookies or credentials")     \
     X(STATUS, "status", ATTEMPT, "the server answered with an error")                                        \
     X(CODING, "coding", ATTEMPT, "the body is not in the coding that its header names")                      \
+    X(RENDER, "render", URL, "its scripts could not be run to their end")                                    \
     X(DAMAGED, "damaged", URL, "what was stored of it was damaged on disk")                                  \
     X(TOO_LARGE, "too-large", URL, "the reply is larger than --max-size")
 

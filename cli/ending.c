@@ -96,12 +96,6 @@ void print_ending(const invocation *call, const run_result *result, const json_t
     print_leftovers(summary, out);
     print_stand_ins(summary, out);
     print_seeds(json_object_get(summary, "seeds"), out);
-    if (json_object_get(summary, "script_only"))
-        terminal_line(
-            out,
-            "%s has scripts and no links, so the site probably needs JavaScript, which tiptoe does not run. "
-            "Give its sitemap, or a list of its pages, as seeds.",
-            json_get_text(summary, "script_only"));
     advised options = options_to_advise(call);
     advise_on_rest(&options, result, summary, out);
     advise_on_results(&options, result, summary, out);

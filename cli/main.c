@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/version.h"
 #include "extract/extractor.h"
+#include "render/jail.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -81,6 +82,8 @@ int main(int argc, char **argv)
                  {"--man-page", write_man_page},
                  {"--bash-completion", write_bash_completion},
                  {"--zsh-completion", write_zsh_completion}};
+    if (argc > 1 && strcmp(argv[1], JAIL_COMMAND) == 0)
+        return jail_run(argv + 2);
     prepare_process();
     buf text = {0};
     if (argc < 2) {

@@ -103,7 +103,8 @@ static bool settle_jobs(run *r, usec until, error *err)
     frontier_set_time(r->frontier, moment_now());
     for (job *next; jobs; jobs = next) {
         next = jobs->next;
-        request_log_add(&r->log, jobs);
+        if (!jobs->is_from_browser)
+            request_log_add(&r->log, jobs);
         frontier_settle(r->frontier, jobs);
         ok = ok && (!frontier_is_heavy(r->frontier) || commit(r, err));
     }
@@ -212,6 +213,13 @@ static bool follow_settings(run *r, error *err)
            (engine_renew(r->engine, frontier_settings(r->frontier), err) && follow_settings(r, err));
 }
 
+/* What has been fetched so far is kept. */
+static bool fail_after_commit(run *r, error *err)
+{
+    commit(r, err);
+    return false;
+}
+
 static bool write_until_the_end(run *r, error *err)
 {
     frontier *f = r->frontier;
@@ -220,6 +228,8 @@ static bool write_until_the_end(run *r, error *err)
     for (usec next = 0;;) {
         if (!settle_jobs(r, next, err) || !take_orders(r, err))
             return false;
+        if (!engine_is_sound(r->engine, err))
+            return fail_after_commit(r, err);
         next = frontier_step(f);
         bool was_ending = r->is_ending, has_more = check_for_end(r);
         if (!follow_settings(r, err))
@@ -272,6 +282,8 @@ static bool fetch_and_write(run *r, error *err)
     if (!listener)
         say("%s. The crawl goes on, but takes no orders while it runs", err->text);
     frontier_start(f, r->scheduler, size.places);
+    browser_port port = engine_browser_port(r->engine);
+    frontier_use_browser(f, &port);
     frontier_listen_for_issuers(f, engine_take_issuer, r->engine);
     progress_start(&r->progress, f, size.threads);
     signals_listen(on_signal, r);

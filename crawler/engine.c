@@ -1,6 +1,7 @@
 #include "crawler/engine.h"
 
 #include "crawler/loop.h"
+#include "crawler/renderer.h"
 #include "crawler/worker.h"
 #include "fetch/resolver.h"
 #include "settings/values.h"
@@ -18,7 +19,7 @@
 #define MOST_CACHE_BYTES (4 * MIB)
 #define LEAST_PLACES 1000
 
-#define FIXED_DESCRIPTORS 20
+#define FIXED_DESCRIPTORS 25
 #define THREAD_DESCRIPTORS 6
 /* Two kept, and one in flight beside them. */
 #define CONNECTION_DESCRIPTORS 3
@@ -34,6 +35,7 @@ struct engine {
     const char *folder;
     loop dns_loop;
     resolver *resolver;
+    renderer *renderer;
     buf workers; /* Of worker *. */
 };
 
@@ -111,6 +113,7 @@ static bool start_threads(engine *e, const settings *s, error *err)
     bool ok = (e->settings = settings_new(s->given, err)) && (e->trust = trust_new(s->ca_file, err)) &&
               (e->access = access_new(e->settings, err)) && loop_open(&e->dns_loop, err) &&
               (e->resolver = resolver_new(&e->dns_loop.uv, e->settings, on_resolved, e, err)) &&
+              (e->renderer = renderer_start(e->settings, e->folder, e->inbox, err)) &&
               start_workers(e, err) && loop_start(&e->dns_loop, "dns", err);
     if (ok)
         scheduler_set_listener(e->scheduler, &(scheduler_listener){wake_worker, look_up, e});
@@ -124,6 +127,8 @@ void engine_halt(engine *e)
     BUF_EACH (e->workers, worker *, w)
         worker_stop(*w);
     loop_stop(&e->dns_loop);
+    renderer_stop(e->renderer);
+    e->renderer = NULL;
     scheduler_set_listener(e->scheduler, &(scheduler_listener){0});
 }
 
@@ -211,4 +216,24 @@ void engine_wind_down(engine *e)
 void engine_take_issuer(void *context, span file)
 {
     trust_add_issuer(((engine *)context)->trust, file);
+}
+
+static void take_for_browser(void *context, job *j)
+{
+    renderer_take(((engine *)context)->renderer, j);
+}
+
+static void recall_from_browser(void *context, unsigned slot)
+{
+    renderer_recall(((engine *)context)->renderer, slot);
+}
+
+browser_port engine_browser_port(engine *e)
+{
+    return (browser_port){take_for_browser, recall_from_browser, e};
+}
+
+bool engine_is_sound(const engine *e, error *err)
+{
+    return renderer_is_sound(e->renderer, err);
 }

@@ -1,7 +1,9 @@
-/* crawler/engine.h: all that fetches: the scheduler, the resolver and the workers, sized and joined. */
+/* crawler/engine.h: all that fetches: the scheduler, the resolver, the workers and the browser, sized and
+ * joined. */
 #pragma once
 
 #include "crawler/inbox.h"
+#include "frontier/browser_port.h"
 #include "schedule/scheduler.h"
 #include "settings/settings.h"
 
@@ -26,6 +28,8 @@ bool engine_renew(engine *e, const settings *s, error *err);
 
 scheduler *engine_scheduler(const engine *e);
 engine_size engine_get_size(const engine *e);
+browser_port engine_browser_port(engine *e);
+bool engine_is_sound(const engine *e, error *err); /* False if its browser cannot be started. */
 void engine_wake_workers(engine *e);
 /* No more requests start, and endless ones are taken back. */
 void engine_wind_down(engine *e);

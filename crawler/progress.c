@@ -120,6 +120,8 @@ bool progress_tick(progress *p, frontier *f, scheduler *s)
     scheduler_census(s, frontier_now(f), waits);
     const char *limit =
         frontier_is_offline(f) ? "network" : limit_of(p, &old, &now, waits, frontier_is_crowded(f));
+    if (frontier_pages_in_browser(f) && strcmp(limit, wait_names[WAIT_WRITER]) == 0)
+        limit = "browser";
     /* A crawl that is only waiting commits nothing else, and `status` should still see this. */
     bool is_news = strcmp(limit, json_get_text(p->live, "limited_by")) != 0 ||
                    waits[WAIT_REPLY] != json_get_int(p->live, "in_flight") ||
@@ -135,6 +137,7 @@ bool progress_tick(progress *p, frontier *f, scheduler *s)
 
 void progress_store(progress *p, frontier *f, scheduler *s)
 {
+    json_put_int(p->live, "in_browser", (int64_t)frontier_pages_in_browser(f));
     json_put_int(p->live, "in_flight", scheduler_in_flight(s));
     txn_put_json(frontier_txn(f), TABLE_META, SPAN("live"), p->live);
 }

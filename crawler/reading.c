@@ -7,12 +7,14 @@
 #include "dedup/recent.h"
 #include "fetch/retry_after.h"
 #include "parser/content_types.h"
+#include "parser/shells.h"
 #include "robots/robots.h"
 #include "url/shape.h"
 
 #define LEAST_SITEMAP_BYTES (50 * MIB)
 #define MOST_ROBOTS_DECODED (16 * MIB)
 #define MOST_TYPE_BYTES 100
+#define LARGEST_RENDERED (16 * MIB)
 
 struct reader {
     const settings *settings;
@@ -76,6 +78,8 @@ size_t job_most_bytes(const job *j, const settings *s)
 {
     if (j->kind == JOB_ROBOTS)
         return 2 * ROBOTS_MOST_BYTES;
+    if (j->kind == JOB_PART)
+        return LARGEST_RENDERED;
     return j->discovery.flags & FOUND_AS_SITEMAP ? MAX((size_t)s->max_size, LEAST_SITEMAP_BYTES)
                                                  : (size_t)s->max_size;
 }
@@ -109,7 +113,8 @@ static void read_outcome(job *j, const fetch_reply *reply)
     r->took = reply->took;
     j->turn.status = r->status = reply->status;
     r->failure = status_is_transient(reply->status) ? FAILURE_STATUS : reply->failure;
-    r->marks = reply->is_unverified ? MARK_UNVERIFIED : 0;
+    r->marks = (reply->is_unverified ? MARK_UNVERIFIED : 0) | (reply->has_login ? MARK_SIGNED_IN : 0);
+    r->upload = buf_span(&j->part.upload);
     j->turn.sent = reply->sent;
     j->turn.address = reply->address;
     j->turn.latency = reply->latency;
@@ -169,6 +174,30 @@ static void find_links(reader *r, job *j, const document *doc)
     j->record.detail = span_of(r->sink.problem);
 }
 
+/* They must get through when another page has them. */
+static void drop_links(reader *r, job *j)
+{
+    if (j->links.len)
+        recent_clear(r->recent);
+    j->links.len = 0;
+}
+
+static void judge_scripts(reader *r, job *j, const document *doc)
+{
+    bool is_shell = r->sink.has_script && looks_like_shell(doc);
+    j->record.marks |= is_shell ? MARK_SHELL : 0;
+    if (!j->page.mode || j->record.failure || (j->discovery.flags & FOUND_AS_SITEMAP) ||
+        doc->body.len > LARGEST_RENDERED)
+        return;
+    j->page.reason = j->page.mode == RENDER_ALWAYS ? "--render always"
+                     : is_shell                    ? "it has scripts and little text"
+                     : j->url.route.len            ? "it is a route of a rendered page"
+                     : j->page.was_rendered        ? "it was rendered before"
+                                                   : NULL;
+    if (j->page.reason)
+        drop_links(r, j);
+}
+
 static void read_page(reader *r, job *j, fetch_reply *reply)
 {
     fetch_record *record = &j->record;
@@ -188,13 +217,15 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     }
     record->sha256 = sha256_of(doc.body);
     record->size = doc.body.len;
-    if (status_is_success(reply->status))
+    bool is_scanned = status_is_success(reply->status) && (j->kind == JOB_PAGE || r->settings->assets);
+    if (is_scanned)
         find_links(r, j, &doc);
-    if (refuse_stand_in(j, reply, &doc, status_is_success(reply->status) ? &r->sink : NULL)) {
-        if (j->links.len) /* They are dropped with it, and must get through when a real page has them. */
-            recent_clear(r->recent);
+    if (refuse_stand_in(j, reply, &doc, is_scanned ? &r->sink : NULL)) {
+        drop_links(r, j);
         return;
     }
+    if (is_scanned && j->is_html && j->kind == JOB_PAGE)
+        judge_scripts(r, j, &doc);
     record->has_body = true;
     pack(r, j, reply, doc.body);
 }

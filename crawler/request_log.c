@@ -35,6 +35,7 @@ void request_log_add(request_log *log, const job *j)
                              json_time_or_null(r->fetched_at ? r->fetched_at : clock_wall()), "url",
                              json_text(j->url.text), "kind",
                              j->kind == JOB_ROBOTS ? "robots"
+                             : j->kind == JOB_PART ? "part"
                              : j->is_revisit       ? "revisit"
                                                    : "page",
                              "status", r->status ? json_integer(r->status) : json_null(), "error",

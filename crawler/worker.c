@@ -45,7 +45,10 @@ static void start_job(worker *w, job *j)
         .has_come_back = j->discovery.flags & FOUND_TRIED_TWICE,
         .headers = buf_span(&j->headers),
         .keep_connection = j->turn.keep_connection,
-        .patient = j->discovery.flags & FOUND_AS_ASSET,
+        .is_post = j->part.is_post,
+        .upload = buf_span(&j->part.upload),
+        .is_anonymous = j->part.is_cross_site,
+        .patient = j->kind == JOB_PAGE && (j->discovery.flags & FOUND_AS_ASSET),
         .most_bytes = job_most_bytes(j, w->config.fetch.settings),
         .is_robots = j->kind == JOB_ROBOTS,
         .tag = j,
@@ -127,6 +130,7 @@ static void on_done(void *context, void *tag, fetch_reply *reply)
     read_reply(w->reader, j, reply);
     scheduler_finish(w->config.scheduler, &j->turn, ended);
     j->record.failure = j->turn.failure;
+    j->turn.is_urgent |= j->page.reason != NULL;
     inbox_put(w->config.inbox, j);
     start_jobs(w);
 }

@@ -112,13 +112,14 @@ void url_identity(const url *u, buf *out)
             separator = '&';
         }
     }
+    add_with_upper_escapes(out, u->route);
 }
 
 url_key url_key_in(host_id host, const url *u)
 {
     buf identity = {0};
     bool is_own_identity =
-        !u->query.len && !span_has(u->path, ';') && !span_has(u->path, '%') && !span_has(u->path, '(');
+        !u->query.len && !span_has(u->path, ';') && !span_has(u->target, '%') && !span_has(u->path, '(');
     if (!is_own_identity)
         url_identity(u, &identity);
     sha256 digest = sha256_of(is_own_identity ? u->text : buf_span(&identity));

@@ -14,7 +14,7 @@ void entry_encode(const entry *e, buf *batch)
     buf record = {0};
     fetch_record_encode(&e->record, &record);
     const span spans[] = {buf_span(&record), e->reason,  e->source, e->original, e->site_wishes,
-                          e->token,          e->codings, e->stored, e->earlier};
+                          e->token,          e->codings, e->stored, e->earlier,  e->rendered};
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         wire_put_span(batch, spans[i]);
     wire_put(batch, e->cursor);
@@ -30,7 +30,7 @@ bool entry_decode(wire *batch, entry *out)
     span record;
     *out = (entry){0};
     span *spans[] = {&record,     &out->reason,  &out->source, &out->original, &out->site_wishes,
-                     &out->token, &out->codings, &out->stored, &out->earlier};
+                     &out->token, &out->codings, &out->stored, &out->earlier,  &out->rendered};
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         *spans[i] = wire_get_span(batch);
     out->cursor = wire_get(batch);
@@ -84,7 +84,8 @@ static void attach_original(reader *r, entry *e)
     fetch_record original;
     body_record body;
     /* The original may have been fetched again since, with the same body. */
-    uint64_t number = body_record_get(r->txn, &e->record.sha256, &body) && body.first_page <= r->last
+    body_ref content = fetch_content(&e->record);
+    uint64_t number = body_record_get(r->txn, &content.sha256, &body) && body.first_page <= r->last
                           ? body.first_page
                           : e->record.duplicate_of;
     bool found = fetch_record_get(r->txn, number, &original) && original.failure != FAILURE_DAMAGED;
@@ -141,15 +142,19 @@ static bool is_taken(reader *r, const entry *e)
 
 static void add_with_body(reader *r, entry e, buf *out)
 {
-    body_record body = {0};
+    body_record body = {0}, rendered = {0};
     if (fetch_keeps_body(&e.record) && (r->which->needs & NEED_STORED)) {
         r->stored.len = 0;
         e.is_damaged =
-            !body_record_get(r->txn, &e.record.sha256, &body) || !body_read_stored(r->txn, &body, &r->stored);
-        e.stored = buf_span(&r->stored);
+            !body_record_get(r->txn, &e.record.sha256, &body) ||
+            !body_read_stored(r->txn, &body, &r->stored) ||
+            (e.record.rendered.size && (!body_record_get(r->txn, &e.record.rendered.sha256, &rendered) ||
+                                        !body_read_stored(r->txn, &rendered, &r->stored)));
+        e.stored = span_first(buf_span(&r->stored), body.length);
+        e.rendered = span_after(buf_span(&r->stored), body.length);
         e.codings = span_of(body.codings);
         e.as_served = body.as_served;
-        r->decoded_bytes += e.record.size;
+        r->decoded_bytes += e.record.size + e.record.rendered.size;
     }
     entry_encode(&e, out);
 }

@@ -34,7 +34,8 @@ typedef struct {
     span site_wishes;        /* From robots.txt and tdmrep.json, as Content-Signal spells them. */
     span token;              /* The crawl's name in robots directives. */
     span codings, stored;
-    span earlier; /* In a feed, the entry of the version that it has changed. */
+    span rendered; /* As zstd. */
+    span earlier;  /* In a feed, the entry of the version that it has changed. */
     bool as_served;
     bool is_withdrawn; /* It only tells that what was exported for the URL no longer holds. */
     bool is_damaged;

@@ -154,7 +154,8 @@ static bool is_repeat(pipeline *p, row *r)
         e->original_is_absent = true;
         return false;
     }
-    span digest = sha256_span(&e->record.sha256), first;
+    body_ref content = fetch_content(&e->record);
+    span digest = sha256_span(&content.sha256), first;
     if (!scratch_get(seen, KIND_BODY, digest, &first)) {
         scratch_add(seen, KIND_BODY, digest, which->duplicates ? e->record.url : SPAN(""));
         e->original_is_absent = true;

@@ -39,22 +39,20 @@ size_t preparing_memory(const export_plan *plan, const fetch_record *r)
 {
     unsigned needs = plan->selection.needs;
     return parts_wanted(plan, needs) || (needs & NEED_LANGUAGE)
-               ? extraction_memory(r->size, span_is(r->media_type, "application/pdf"))
-           : needs & NEED_BODY ? BODY_COPIES * r->size
+               ? extraction_memory(r->size + r->rendered.size, span_is(r->media_type, "application/pdf"))
+           : needs & NEED_BODY ? BODY_COPIES * (r->size + r->rendered.size)
                                : 0;
 }
 
-static void unpack(preparer *p, row *r)
+static void unpack(preparer *p, row *r, span stored, span codings, body_ref body, buf *out)
 {
-    entry *e = &r->entry;
-    char codings[32];
-    span_store(e->codings, codings, sizeof codings);
-    e->is_damaged =
-        !body_unpack(p->coder, e->stored, codings, &e->record.sha256, e->record.size, &p->decoded);
+    char names[32];
+    span_store(codings, names, sizeof names);
+    r->entry.is_damaged |= !body_unpack(p->coder, stored, names, body, &p->decoded);
     if (p->decoded.len > p->decoded.cap / 4)
-        buf_swap(&r->body, &p->decoded);
+        buf_swap(out, &p->decoded);
     else /* The decoder leaves far more room than a small row needs. */
-        buf_set(&r->body, buf_span(&p->decoded));
+        buf_set(out, buf_span(&p->decoded));
     buf_reset(&p->decoded);
 }
 
@@ -97,9 +95,13 @@ static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
     if (e->record.has_body && !has_body && parts_wanted(p->plan, needs))
         buf_add_text(&r->extraction.problem, "tiptoe compact or crawl --keep has dropped its body");
     if (has_body && !e->is_damaged)
-        unpack(p, r);
-    r->document = (document){
-        .headers = e->record.response, .media_type = e->record.media_type, .body = buf_span(&r->body)};
+        unpack(p, r, e->stored, e->codings, fetch_served(&e->record), &r->body);
+    if (has_body && !e->is_damaged && e->record.rendered.size)
+        unpack(p, r, e->rendered, SPAN("zstd"), e->record.rendered, &r->rendered);
+    r->document = (document){.headers = e->record.response,
+                             .media_type = e->record.media_type,
+                             .body = buf_span(r->rendered.len ? &r->rendered : &r->body),
+                             .is_rendered = r->rendered.len};
     if (e->is_damaged || e->is_preview || !url_view(e->record.url, &r->document.url))
         return true;
     if (needs & NEED_FACTS)

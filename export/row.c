@@ -9,6 +9,7 @@ void row_free(row *r)
     facts_free(&r->facts);
     extraction_free(&r->extraction);
     buf_free(&r->body);
+    buf_free(&r->rendered);
     buf_free(&r->original);
     buf_free(&r->near_original);
     buf_free(&r->output);
@@ -86,6 +87,11 @@ static json_t *get_cursor(const row *r)
 static json_t *get_bad_certificate(const row *r)
 {
     return json_boolean(r->entry.record.marks & MARK_UNVERIFIED);
+}
+
+static json_t *get_rendered(const row *r)
+{
+    return json_boolean(r->entry.record.rendered.size);
 }
 
 static json_t *get_depth(const row *r)
@@ -200,6 +206,7 @@ const field FIELDS[] = {
     FIELD(text_error, NEED_TEXT, "Why it has no text, if it should have had"),
     FIELD(markdown, NEED_MARKDOWN, "It as Markdown, with absolute links"),
     FIELD(html, NEED_BODY, "Its source, as UTF-8"),
+    FIELD(rendered, 0, "Whether its text, links and html are what a browser made of it (see crawl --render)"),
     FIELD(links, NEED_ANCHORS, "Its links, each with url and text"),
     FIELD(description, NEED_FACTS, "From <meta name=description>"),
     FIELD(language, NEED_FACTS | NEED_LANGUAGE,

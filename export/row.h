@@ -14,7 +14,7 @@ typedef struct {
     unsigned wishes; /* A bit for each. */
     bool objects;    /* To the export's purpose. */
     signature signature;
-    buf body, original, near_original;
+    buf body, rendered, original, near_original;
     bool is_dropped;
 
     /* What a format makes of it on any thread, for that format to write in order. */

@@ -84,9 +84,14 @@ static void choose_path(row *r, bool is_markdown)
         buf_add_char(path, '@');
         add_name(path, span_first(span_after(u->query, 1), MOST_NAME_BYTES / 8));
     }
+    if (u->route.len) {
+        buf_add_char(path, '@');
+        add_name(path, span_after(u->route, 1 + span_begins(u->route, "#/")));
+    }
     if (folders.len || u->query.len > MOST_NAME_BYTES / 8 + 1)
         add_mark(path, u->text);
-    buf_add_text(path, is_markdown ? ".md" : ending_for(r, u->query.len > 1 ? SPAN("") : name));
+    buf_add_text(path,
+                 is_markdown ? ".md" : ending_for(r, u->query.len > 1 || u->route.len ? SPAN("") : name));
 }
 
 static void render_file(const export_context *x, coder *c, row *r)

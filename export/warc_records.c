@@ -1,9 +1,7 @@
 #include "export/warc_records.h"
 
 #include "base/headers.h"
-#include "url/host.h"
-
-#define MOST_SORTED_PAIRS 128
+#include "export/index_keys.h"
 
 typedef struct {
     char text[48];
@@ -99,13 +97,18 @@ static void add_request(const export_context *x, coder *c, row *r, const record_
     const url *u = &r->document.url;
     record_id id = new_id();
     block->len = 0;
-    buf_printf(block, "GET %.*s HTTP/1.1\r\nHost: %.*s\r\n%.*s\r\n", SPAN_ARG(u->target),
-               SPAN_ARG(span_between(u->host.ptr, span_end(u->origin))), SPAN_ARG(record->request));
+    buf_printf(block, "%s %.*s HTTP/1.1\r\nHost: %.*s\r\n%.*s", is_post(u) ? "POST" : "GET",
+               SPAN_ARG(url_request_target(u)), SPAN_ARG(span_between(u->host.ptr, span_end(u->origin))),
+               SPAN_ARG(record->request));
+    if (is_post(u))
+        buf_printf(block, "Content-Length: %zu\r\n", record->upload.len);
+    buf_add_text(block, "\r\n");
+    buf_add(block, record->upload);
     begin_record(head, "request", &id, record->fetched_at);
     buf_printf(head,
                "WARC-Target-URI: %.*s\r\nWARC-Concurrent-To: %s\r\nContent-Type: application/http; "
                "msgtype=request\r\n",
-               SPAN_ARG(record->url), response_id->text);
+               SPAN_ARG(url_without_route(u)), response_id->text);
     finish_record(x, c, head, buf_span(block), &r->output);
 }
 
@@ -119,7 +122,7 @@ void warc_render(const export_context *x, coder *c, row *r)
     bool is_coded = e->as_served && span_among(e->codings, "gzip br") && e->stored.len;
     span payload = is_coded ? e->stored : buf_span(&r->body);
     sha256 digest = is_coded || !record->has_body ? sha256_of(payload) : record->sha256;
-    bool is_revisit = e->original.len && !e->original_is_absent;
+    bool is_revisit = e->original.len && !record->rendered.size && !e->original_is_absent;
 
     buf head = {0}, block = {0};
     record_id id = new_id();
@@ -129,7 +132,8 @@ void warc_render(const export_context *x, coder *c, row *r)
     buf_printf(&head,
                "WARC-Target-URI: %.*s\r\nWARC-IP-Address: %.*s\r\nWARC-Protocol: %.*s\r\n"
                "Content-Type: application/http; msgtype=response\r\n",
-               SPAN_ARG(record->url), SPAN_ARG(record->address), SPAN_ARG(record->protocol));
+               SPAN_ARG(url_without_route(&r->document.url)), SPAN_ARG(record->address),
+               SPAN_ARG(record->protocol));
     if (record->marks & MARK_UNVERIFIED)
         buf_add_text(&head, "WARC-Tiptoe-Certificate: not trusted\r\n");
     if (is_revisit)
@@ -148,55 +152,31 @@ void warc_render(const export_context *x, coder *c, row *r)
     buf_free(&block);
 }
 
-static int compare_pairs(const void *left, const void *right)
-{
-    const span *a = left, *b = right;
-    int order = strncasecmp(a->ptr, b->ptr, MIN(a->len, b->len));
-    return order ? order : (a->len > b->len) - (a->len < b->len);
-}
-
-/* http://www.Example.com/A?b&a becomes com,example)/a?a&b, as replay tools look it up. */
-static void add_sort_key(const url *u, buf *out)
-{
-    for (span name = host_site(u->host); name.len;) {
-        span label = span_after_last(name, '.');
-        buf_add(out, label);
-        name.len -= MIN(name.len, label.len + 1);
-        buf_add_text(out, name.len ? "," : "");
-    }
-    buf_add(out, span_between(span_end(u->host), span_end(u->origin)));
-    buf_add_char(out, ')');
-    buf_add_lower(out, u->path);
-    span pairs[MOST_SORTED_PAIRS], rest = span_after(u->query, 1);
-    size_t count = 0;
-    for (; rest.len && count < MOST_SORTED_PAIRS; count++)
-        pairs[count] = count + 1 < MOST_SORTED_PAIRS ? span_cut(&rest, '&') : rest;
-    qsort(pairs, count, sizeof *pairs, compare_pairs);
-    for (size_t i = 0; i < count; i++) {
-        buf_add_char(out, i ? '&' : '?');
-        buf_add_lower(out, pairs[i]);
-    }
-}
-
 void warc_add_index_line(const row *r, span file_name, uint64_t offset, buf *out)
 {
     const fetch_record *record = &r->entry.record;
     wire note = {buf_span(&r->note), false};
     uint64_t length = wire_get(&note);
     bool is_revisit = wire_get(&note);
-    buf digest = {0};
-    buf_add_text(&digest, "sha256:");
-    buf_add_hex(&digest, note.rest);
+    buf text = {0};
+    buf_add_text(&text, "sha256:");
+    buf_add_hex(&text, note.rest);
     json_t *fields =
-        json_pack("{so so so ss so so so}", "url", json_text(record->url), "mime",
+        json_pack("{so so so ss so so so}", "url", json_text(url_without_route(&r->document.url)), "mime",
                   json_text(is_revisit ? SPAN("warc/revisit") : record->media_type), "status",
-                  json_sprintf("%d", record->status), "digest", buf_text(&digest), "length",
+                  json_sprintf("%d", record->status), "digest", buf_text(&text), "length",
                   json_sprintf("%llu", (unsigned long long)length), "offset",
                   json_sprintf("%llu", (unsigned long long)offset), "filename", json_text(file_name));
-    add_sort_key(&r->document.url, out);
+    text.len = 0;
+    if (is_post(&r->document.url)) {
+        index_add_post_query(record, &text);
+        json_put_text(fields, "method", "POST");
+        json_put(fields, "requestBody", json_text(buf_span(&text)));
+    }
+    index_add_key(&r->document.url, buf_span(&text), out);
     buf_printf(out, " %s ", format_utc(record->fetched_at, "%Y%m%d%H%M%S").text);
     json_write(fields, out);
     buf_add_char(out, '\n');
     json_decref(fields);
-    buf_free(&digest);
+    buf_free(&text);
 }

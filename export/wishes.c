@@ -74,8 +74,7 @@ static json_t *load_tdmrep(site_book *book, txn *t, span origin)
         if (!url_record_get(t, &key, &record) || !fetch_record_get(t, record.current, &fetch))
             break;
         buf_set(&book->text, fetch.location);
-        if (status_is_success(fetch.status) &&
-            body_load(t, book->coder, &fetch.sha256, fetch.size, &book->text)) {
+        if (status_is_success(fetch.status) && body_load(t, book->coder, fetch_served(&fetch), &book->text)) {
             span text = buf_span(&book->text);
             charset_take_bom(&text);
             book->bytes += text.len;
@@ -131,7 +130,7 @@ static void add_signals(site_book *book, span signal, const url *u)
     while (signal.len) {
         span line = span_cut(&signal, '\n'), rest = line, first = span_word(&rest);
         signal_line found = span_begins(first, "/") ? (signal_line){first.len, rest} : (signal_line){0, line};
-        if (!found.path_len || robots_pattern_matches(first, u->target))
+        if (!found.path_len || robots_pattern_matches(first, url_request_target(u)))
             BUF_PUSH(&book->lines, found);
     }
     if (book->lines.len)
@@ -145,7 +144,7 @@ static bool reserves_mining(const json_t *tdmrep, const url *u)
     size_t i;
     json_t *rule;
     json_array_foreach (tdmrep, i, rule)
-        if (robots_pattern_matches(json_span(json_object_get(rule, "location")), u->target))
+        if (robots_pattern_matches(json_span(json_object_get(rule, "location")), url_request_target(u)))
             return json_get_int(rule, "tdm-reservation") == 1 ||
                    strcmp(json_get_text(rule, "tdm-reservation"), "1") == 0;
     return false;

@@ -76,6 +76,12 @@ static void lend(const json_t *cookies, CURL *easy)
         curl_easy_setopt(easy, CURLOPT_COOKIELIST, json_string_value(line));
 }
 
+static void keep_only(const json_t *cookies, CURL *easy)
+{
+    curl_easy_setopt(easy, CURLOPT_COOKIELIST, "ALL");
+    lend(cookies, easy);
+}
+
 /* A cookie's bytes need not be UTF-8, and must go back as they came. */
 static json_t *read_handle(CURL *easy)
 {
@@ -136,6 +142,10 @@ void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request, span
     if (given.len || jar->given.len)
         give_from_header(jar, easy, given);
     jar->given = given;
+    if (request->is_anonymous) {
+        keep_only(NULL, easy);
+        return;
+    }
     jar->is_on_trial = jar->trial && jar->trial == hash_of(request->url.text, 0);
     jar->sends_held =
         json_object_size(jar->held) && (jar->is_on_trial || request->has_come_back || request->is_robots ||
@@ -187,8 +197,7 @@ static void sort_out(cookie_jar *jar, CURL *easy, const url *u, need are_needed)
     json_object_foreach (in_handle, key, line)
         file_cookie(jar, key, line, u, are_needed);
     json_decref(in_handle);
-    curl_easy_setopt(easy, CURLOPT_COOKIELIST, "ALL");
-    lend(jar->kept, easy);
+    keep_only(jar->kept, easy);
     if (jar->has_login || jar->given.len)
         access_keep_renewed(jar->access, u->host, jar->kept);
 }
@@ -204,6 +213,10 @@ static bool leads_to_itself(const url *u, span headers)
 
 bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fetch_reply *reply)
 {
+    if (request->is_anonymous) {
+        keep_only(jar->kept, easy);
+        return false;
+    }
     span headers = buf_span(&reply->headers);
     int status = reply->status;
     bool had_held = json_object_size(jar->held), sets = headers_get(headers, "set-cookie").len;

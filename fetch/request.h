@@ -16,7 +16,10 @@ typedef struct {
     bool is_redirected;
     bool follows_cookie, has_come_back; /* A redirect on its way set a cookie; and has led back to it. */
     span headers;                       /* More lines. */
-    bool patient;                       /* It has no time limit while bytes keep coming. */
+    bool is_post;
+    span upload;
+    bool is_anonymous; /* It goes without any cookies. */
+    bool patient;      /* It has no time limit while bytes keep coming. */
     size_t most_bytes;
     void *tag;
 } fetch_request;

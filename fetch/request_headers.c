@@ -31,9 +31,22 @@ static void replace_with(buf *lines, const json_t *headers)
         buf_printf(lines, "%s\r\n", header);
 }
 
+/* A page's script may send what it has learnt under the user's login. */
+static void hide_secrets(buf *lines)
+{
+    buf kept = {0};
+    for (span rest = buf_span(lines), name, value; headers_next(&rest, &name, &value);)
+        if (span_search(name, "auth") == name.len && !span_ends(name, "token") && !span_ends(name, "key"))
+            buf_printf(&kept, "%.*s: %.*s\r\n", SPAN_ARG(name), SPAN_ARG(value));
+    buf_swap(lines, &kept);
+    buf_free(&kept);
+}
+
 /* Moves the value of a Cookie to *cookies. */
 static void log_in(const login *l, CURL *easy, buf *lines, buf *cookies)
 {
+    if (l->bearer || l->user)
+        drop_namesakes(lines, SPAN("authorization"));
     if (l->bearer)
         buf_printf(lines, "Authorization: Bearer %s\r\n", l->bearer);
     replace_with(lines, l->headers);
@@ -70,14 +83,19 @@ void request_headers_set(request_headers *h, CURL *easy, const fetch_config *con
     h->is_usual = is_usual;
     h->has_login = login_is_set(&secrets);
     h->shown.len = 0;
-    buf_printf(&h->shown, "User-Agent: %s\r\nAccept: */*\r\nAccept-Encoding: gzip, br, zstd, deflate\r\n%.*s",
-               all->agent, SPAN_ARG(request->headers));
+    buf_printf(&h->shown, "User-Agent: %s\r\n%sAccept-Encoding: gzip, br, zstd, deflate\r\n%.*s", all->agent,
+               headers_get(request->headers, "accept").len ? "" : "Accept: */*\r\n",
+               SPAN_ARG(request->headers));
     replace_with(&h->shown, all->plain_headers);
     replace_with(&h->shown, own.plain_headers);
     make_way_for(&h->shown, secrets.headers);
 
     buf lines = {0};
     buf_add(&lines, buf_span(&h->shown));
+    hide_secrets(&h->shown);
+    if (request->is_post) /* libcurl would wait for leave to send, and call any body a form. */
+        buf_printf(&lines, "Expect:\r\n%s",
+                   headers_get(request->headers, "content-type").len ? "" : "Content-Type:\r\n");
     if (signs)
         signer_add_headers(signs, &request->url, clock_wall(), &lines);
     log_in(&secrets, easy, &lines, &h->cookies);

@@ -307,6 +307,16 @@ static void set_proxy(session *s, const fetch_request *request)
     curl_easy_setopt(s->easy, CURLOPT_CONNECT_TO, s->tunnel);
 }
 
+static void set_method(session *s, const fetch_request *request)
+{
+    if (request->is_post) {
+        curl_easy_setopt(s->easy, CURLOPT_POSTFIELDSIZE, (long)request->upload.len);
+        curl_easy_setopt(s->easy, CURLOPT_POSTFIELDS, request->upload.len ? request->upload.ptr : "");
+    } else if (s->request.is_post) {
+        curl_easy_setopt(s->easy, CURLOPT_HTTPGET, 1L);
+    }
+}
+
 void session_prepare(session *s, const fetch_request *request)
 {
     if (!s->easy || s->occupant != request->occupant)
@@ -314,12 +324,14 @@ void session_prepare(session *s, const fetch_request *request)
     request_headers_set(&s->headers, s->easy, &s->commons->config, request);
     jar_prepare(&s->jar, s->easy, request, buf_span(&s->headers.cookies));
     set_proxy(s, request);
+    set_method(s, request);
     s->occupant = request->occupant;
     s->request = *request;
-    s->reply = (fetch_reply){.detail = "",
-                             .protocol = "",
-                             .request_headers = buf_span(&s->headers.shown),
-                             .has_login = s->headers.has_login || s->jar.has_login};
+    s->reply =
+        (fetch_reply){.detail = "",
+                      .protocol = "",
+                      .request_headers = buf_span(&s->headers.shown),
+                      .has_login = s->headers.has_login || (s->jar.has_login && !request->is_anonymous)};
     s->header_bytes = s->body_bytes = s->verifier.wanted.len = s->signature.len = 0;
     s->headers_done = s->connected_anew = s->refused_private = s->tried_again = false;
     s->message[0] = '\0';

@@ -15,7 +15,8 @@ struct trust {
     bool has_bundle;
 };
 
-/* OpenSSL reads a certificate's extensions when it is first used. Done here, the threads that share it only read. */
+/* OpenSSL reads a certificate's extensions when it is first used. Done here, the threads that share it only
+ * read. */
 static bool load_certificates(X509_STORE *store, const char *path)
 {
     bool is_loaded = X509_STORE_load_file(store, path);

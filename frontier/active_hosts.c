@@ -66,7 +66,9 @@ static void recall(active_hosts *a, active_host *ah)
         job *j = job_of(t);
         count_job(a, ah, j, -1);
         if (j->kind == JOB_ROBOTS)
-            robots_put_back(a->feeder->robots, ah->host, j);
+            urgent_add(a->feeder->robots->urgent, ah->host, j, true);
+        else if (j->kind == JOB_PART)
+            parts_put_back(a->parts, ah->host, j);
         else
             job_free(j);
     }
@@ -82,6 +84,11 @@ host *active_hosts_job_returned(active_hosts *a, const job *j)
     if (j->turn.halts_host)
         recall(a, ah);
     return ah->host;
+}
+
+void active_hosts_page_rendered(active_hosts *a)
+{
+    a->has_returned_pages = true;
 }
 
 void active_hosts_recall(active_hosts *a, unsigned slot)
@@ -142,20 +149,30 @@ static void give_up_place(active_hosts *a, active_host *ah, usec patience)
     forget(a, ah);
 }
 
-static void drop_robots_jobs_if_barred(active_hosts *a, host *h)
+static bool has_urgent_job(const active_hosts *a, const host *h)
+{
+    return urgent_count(a->feeder->robots->urgent, h);
+}
+
+static void drop_urgent_jobs_if_barred(active_hosts *a, host *h)
 {
     bool blameless = a->is_draining || !env_holds(a->env, h->node.key);
-    if (robots_has_job(a->feeder->robots, h) &&
-        (blameless || host_asks_too_much(a->env, h) || h->settings.paused || h->settings.blocked))
-        robots_drop_jobs(a->feeder->robots, h, blameless);
+    if (!has_urgent_job(a, h) ||
+        !(blameless || host_asks_too_much(a->env, h) || h->settings.paused || h->settings.blocked))
+        return;
+    for (job *j; (j = urgent_take(a->feeder->robots->urgent, h));)
+        if (j->kind == JOB_PART)
+            parts_put_back(a->parts, h, j);
+        else
+            robots_drop(a->feeder->robots, j, blameless);
 }
 
 void active_hosts_file_woken(active_hosts *a)
 {
     for (host *h; (h = hosts_next_woken(a->hosts));) {
-        drop_robots_jobs_if_barred(a, h);
+        drop_urgent_jobs_if_barred(a, h);
         /* Those who wait for its answer have given up their places, so it may go beyond the limit. */
-        if (!h->is_active && robots_has_job(a->feeder->robots, h))
+        if (!h->is_active && has_urgent_job(a, h))
             take_place(a, h, true);
         if (!h->is_active) {
             waiting_file(a->waiting, h, FILE_KEEP, patience_of(a));
@@ -187,9 +204,10 @@ static int64_t share_of_jobs(const active_hosts *a)
 static void feed(active_hosts *a, active_host *ah, bool takes_pages)
 {
     host *h = ah->host;
-    int64_t window = MIN(host_window(h), share_of_jobs(a));
+    int64_t window = MIN(MIN(host_window(h), host_render_room(h)), share_of_jobs(a));
     int64_t room = !takes_pages || ah->pages_out > window / 2 ? 0 : window - ah->pages_out;
-    int64_t budget = room ? budgets_room(a->budgets, h, ah->pages_out, (unsigned)map_count(&a->all)) : 0;
+    int64_t budget =
+        room ? budgets_room(a->budgets, h, ah->pages_out + h->rendering, (unsigned)map_count(&a->all)) : 0;
     turn *turns = NULL;
     for (job *j = feed_host(a->feeder, h, &ah->cursor, room, budget); j; j = j->next) {
         count_job(a, ah, j, 1);
@@ -212,15 +230,15 @@ static void serve(active_hosts *a, active_host *ah)
 {
     host *h = ah->host;
     usec patience = patience_of(a);
-    drop_robots_jobs_if_barred(a, h);
+    drop_urgent_jobs_if_barred(a, h);
     bool is_ready = waiting_is_ready(a->waiting, h, patience);
     if (h->needs_recall || (ah->pages_out && !ah->is_recalled && !is_ready && ah->pages_out == ah->jobs_out))
         recall(a, ah);
     if (ah->is_recalled && ah->jobs_out)
         return;
-    bool has_robots_job = robots_has_job(a->feeder->robots, h);
-    ah->was_called |= has_robots_job && ah->awaits_address;
-    ah->awaits_address &= !has_robots_job;
+    bool is_waited_for = has_urgent_job(a, h);
+    ah->was_called |= is_waited_for && ah->awaits_address;
+    ah->awaits_address &= !is_waited_for;
     if (ah->is_recalled)
         start_over(a, ah);
     if (!ah->jobs_out)
@@ -228,8 +246,9 @@ static void serve(active_hosts *a, active_host *ah)
     if (a->env->settings->paused && !a->is_draining)
         return;
 
-    bool goes_on = is_ready && !a->is_draining && !ah->awaits_address && !turn_is_over(a, ah);
-    if (goes_on || (has_robots_job && ah->jobs_out == ah->pages_out))
+    bool goes_on = is_ready && !a->is_draining && !ah->awaits_address && !turn_is_over(a, ah) &&
+                   !(h->settings.render && renders_are_full(a->feeder->renders));
+    if (goes_on || (is_waited_for && ah->jobs_out == ah->pages_out))
         feed(a, ah, goes_on);
     if (!ah->jobs_out && !ah->needs_serving && !h->is_woken &&
         !(goes_on && waiting_is_ready(a->waiting, h, patience)))
@@ -255,6 +274,8 @@ static void follow_budgets(active_hosts *a)
 
 static bool has_room(active_hosts *a)
 {
+    if (renders_are_full(a->feeder->renders))
+        return false;
     if (map_count(&a->all) >= a->places && a->env->now >= a->next_count_of_hanging) {
         a->hanging = scheduler_busy_since(a->scheduler, a->env->now - HANGING_AFTER);
         a->next_count_of_hanging = a->env->now + COUNT_HANGING_EVERY;
@@ -296,7 +317,7 @@ static usec fill_places(active_hosts *a)
     bool is_full = !has_room(a);
     a->is_crowded = next <= now && map_count(&a->all) >= a->places;
     if (is_full)
-        return a->jobs_out ? a->next_count_of_hanging : NEVER;
+        return a->jobs_out && !renders_are_full(a->feeder->renders) ? a->next_count_of_hanging : NEVER;
     return MIN(MIN(next, next_call),
                has_room_for_troubled(a) ? waiting_next_time(a->waiting, LANE_TROUBLED) : NEVER);
 }

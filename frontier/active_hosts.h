@@ -6,6 +6,7 @@
 #pragma once
 
 #include "frontier/feed.h"
+#include "frontier/parts.h"
 #include "frontier/waiting_hosts.h"
 #include "schedule/scheduler.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     waiting_hosts *waiting;
     budgets *budgets;
     const feeder *feeder;
+    page_parts *parts;
     scheduler *scheduler; /* NULL outside a run. */
     unsigned places;
 
@@ -39,6 +41,7 @@ void active_hosts_file_woken(active_hosts *a);
 usec active_hosts_step(active_hosts *a);
 /* Gives the job's host. */
 host *active_hosts_job_returned(active_hosts *a, const job *j);
+void active_hosts_page_rendered(active_hosts *a);
 
 /* Takes back the jobs that have not started: of a slot, or with COMMON_SLOT of all. */
 void active_hosts_recall(active_hosts *a, unsigned slot);

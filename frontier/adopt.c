@@ -58,10 +58,10 @@ static bool find_subject(const settler *s, span url_text, uint32_t visit, offer 
 /* Gives the better of the two ways to the door again, once the teller's has been taken in. */
 static void keep_better_way(const settler *s, const url_record *was, offer o)
 {
-    if (was->state == URL_UNKNOWN || was->state == URL_ELSEWHERE ||
+    if (was->state == URL_UNKNOWN || was->state == URL_ELSEWHERE || (was->flags & FOUND_AS_PART) ||
         (was->depth >= o.discovery.depth && !(was->flags & ~o.discovery.flags)))
         return;
-    o.discovery.flags = was->flags & ~(unsigned)FOUND_AS_ASSET & ~(unsigned)FOUND_AS_SITEMAP;
+    o.discovery.flags = was->flags & ~(unsigned)(FOUND_AS_ASSET | FOUND_AS_SITEMAP);
     o.discovery.depth = was->depth;
     door_admit(s->routes->door, env_key(s->env, &o.url), &o);
 }
@@ -159,6 +159,11 @@ static void adopt_robots(const settler *s, const frontier_event *e)
     robots_take_event(s->robots, e);
 }
 
+static void adopt_part(const settler *s, const frontier_event *e)
+{
+    parts_take_event(s->parts, e);
+}
+
 void adopt_event(const settler *s, const frontier_event *e)
 {
     static void (*const adopters[EVENT_KINDS])(const settler *, const frontier_event *) = {
@@ -172,7 +177,9 @@ void adopt_event(const settler *s, const frontier_event *e)
         [EVENT_COUNTED] = adopt_count,
         [EVENT_ROOT] = adopt_root,
         [EVENT_ASKED] = adopt_robots,
-        [EVENT_ANSWERED] = adopt_robots};
+        [EVENT_ANSWERED] = adopt_robots,
+        [EVENT_PART_ASKED] = adopt_part,
+        [EVENT_PART_ANSWERED] = adopt_part};
     if (adopters[e->kind])
         adopters[e->kind](s, e);
 }

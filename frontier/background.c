@@ -5,7 +5,10 @@
 #include "frontier/revisits.h"
 #include "frontier/scope.h"
 #include "frontier/tasks.h"
+#include "parser/content_types.h"
+#include "parser/shells.h"
 
+#define LARGEST_UNMARKED_SHELL (256 * KIB)
 #define ROWS_A_STEP 2000
 #define ROWS_A_PAGE 100 /* What following a stored page counts as. */
 /* Each new root of the scope starts its domain's pass anew, and thousands of seeds may redirect into one
@@ -61,6 +64,32 @@ static void reschedule(background *b, const scan *row, buf *unused)
     revisit_reschedule(b->routes->door->urls, url_key_from(scan_key(row)));
 }
 
+/* A folder of format 1 has not marked its shells. */
+static bool is_shell(background *b, const url_record *r, buf *body)
+{
+    fetch_record page;
+    document doc;
+    return r->scripts == SCRIPTS_WANTED ||
+           (fetch_record_get(b->env->txn, r->current, &page) && page.size <= LARGEST_UNMARKED_SHELL &&
+            stored_page_load(b->env->txn, b->versions->coder, &page, body, &doc) && looks_like_shell(&doc));
+}
+
+static void render_stored(background *b, const scan *row, buf *body)
+{
+    url_states *urls = b->routes->door->urls;
+    known_url k = {url_key_from(scan_key(row))};
+    fetch_record page;
+    if (!url_record_decode(row->value, &k.record) || k.record.state != URL_FETCHED ||
+        k.record.holds < HOLDS_PAGE || k.record.scripts == SCRIPTS_RUN)
+        return;
+    const host *h = hosts_find(urls->hosts, url_key_host(&k.key));
+    versions_flush(b->versions);
+    if (h && h->settings.render && fetch_record_get(b->env->txn, k.record.current, &page) &&
+        document_is_html(&(document){.media_type = page.media_type}) &&
+        (h->settings.render == RENDER_ALWAYS || is_shell(b, &k.record, body)))
+        revisit_for_browser(urls, &k);
+}
+
 /* Gives whether there is more to do. */
 static bool walk_some(background *b, span key, buf *progress, int *left)
 {
@@ -71,6 +100,7 @@ static bool walk_some(background *b, span key, buf *progress, int *left)
     } walks[] = {{TASK_SCOPE, TABLE_URLS, add_roots},
                  {TASK_DOMAINS, TABLE_HOSTS, count_domain_pages},
                  {TASK_JUDGE, TABLE_SKIPS, judge_skip},
+                 {TASK_SHELLS, TABLE_URLS, render_stored},
                  {TASK_SCHEDULE, TABLE_URLS, reschedule}};
     size_t walk = 0;
     while (walk + 1 < COUNT_OF(walks) && (char)walks[walk].kind != key.ptr[0])

@@ -98,8 +98,20 @@ static bool is_no_sitemap(txn *t, const url_record *r, const discovery *found)
            fetch_record_get(t, r->current, &page) && span_is(page.media_type, "text/html");
 }
 
+/* What a script has asked for may turn out to be a page too. It is then fetched as one. */
+static admission promote_part(const door *d, known_url *k, const offer *o)
+{
+    if ((o->discovery.flags & FOUND_AS_ASSET) || rules_judge(d->env, &o->url, &o->discovery).reason)
+        return (admission){0};
+    url_drop_version(d->urls, k);
+    door_requeue(d, k, o);
+    return (admission){.has_changed = true, .is_let_in = true};
+}
+
 static admission admit_known(const door *d, known_url *k, offer o)
 {
+    if ((k->record.flags & FOUND_AS_PART) && url_is_concluded(&k->record))
+        return promote_part(d, k, &o);
     if (is_no_sitemap(d->env->txn, &k->record, &o.discovery))
         return (admission){0};
     bool is_seed = o.discovery.flags & FOUND_AS_SEED,

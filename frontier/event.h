@@ -20,7 +20,9 @@ typedef enum {
     EVENT_ROOT,     /* The scope has grown. */
     EVENT_ASKED,    /* A robots.txt has redirected to a host of the slot. */
     EVENT_ANSWERED,
-    EVENT_RESTATED, /* All that is known of the slot has just been told again. */
+    EVENT_RESTATED,   /* All that is known of the slot has just been told again. */
+    EVENT_PART_ASKED, /* A page in another frontier's browser wants something of a host of the slot. */
+    EVENT_PART_ANSWERED,
     EVENT_KINDS
 } event_kind;
 
@@ -72,6 +74,12 @@ typedef struct {
             robots_answer answer;
             bool is_issuer; /* It is a certificate that is wanted. */
         } robots;
+        struct {
+            uint64_t id;
+            usec at;                /* On the wall clock. */
+            uint64_t offset, total; /* A long answer comes in pieces. */
+            span bytes;
+        } part;
         uint64_t mark; /* As given to frontier_restate. */
     };
 } frontier_event;

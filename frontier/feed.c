@@ -112,7 +112,11 @@ static job *revisit_job(txn *t, const host *h, const url_record *r)
     j->discovery =
         (discovery){r->flags & ~(unsigned)FOUND_GUESSED, r->depth, last.discovery.hops, last.discovery.via};
     j->discovery.via_url = last.discovery.via_url;
-    if (r->current && status_is_success(last.status) && !j->attempts) {
+    j->page.was_rendered = r->scripts == SCRIPTS_RUN;
+    /* The browser needs the body, and the same shell may show new data. */
+    bool may_render =
+        h->settings.render == RENDER_ALWAYS || (h->settings.render && (r->scripts || last.location.len));
+    if (r->current && status_is_success(last.status) && !j->attempts && !may_render) {
         add_condition(j, last.response, "etag", "If-None-Match");
         add_condition(j, last.response, "last-modified", "If-Modified-Since");
     }
@@ -158,6 +162,8 @@ static job *take_next(const feeder *f, host *h, feed_cursor *cursor, bool has_bu
     j->host_gave_pages = h->record.pages;
     j->was_signed_in = h->record.flags & HOST_SIGNED_IN;
     j->discovery.via_url = SPAN("");
+    j->page.mode = j->page.was_rendered || j->url.route.len ? (render_mode)h->settings.render
+                                                            : renders_mode(f->renders, h);
     j->turn.expires = permission_expiry(h, j->origin);
     return j;
 }
@@ -200,18 +206,45 @@ static bool take_turn(const feeder *f, host *h, const job *j)
     return !lacks_rules && !v.reason;
 }
 
+/* The stored fetch that can stand for a request: a shell from before --render was turned on, or the page that
+ * a new route belongs to. */
+static uint64_t stored_shell_for(const feeder *f, const job *j)
+{
+    url shell;
+    known_url k;
+    if (!j->page.mode || !(j->is_revisit || j->url.route.len) ||
+        !url_view(j->is_revisit ? j->url.text : url_without_route(&j->url), &shell) ||
+        !url_find(f->urls, url_key_in(j->host, &shell), &k) || k.record.holds < HOLDS_PAGE)
+        return 0;
+    return !j->is_revisit || k.record.renders_stored ? k.record.current : 0;
+}
+
+static bool goes_straight_to_browser(const feeder *f, host *h, job *j)
+{
+    if (!versions_fill_job(f->versions, stored_shell_for(f, j), j))
+        return false;
+    j->is_html = true;
+    j->record.fetched_at = f->env->wall;
+    j->page.reason =
+        j->is_revisit ? "it was stored before --render was turned on" : "it is a route of a rendered page";
+    renders_begin(f->renders, h, j);
+    return true;
+}
+
 static job *take_pages(const feeder *f, host *h, feed_cursor *cursor, int64_t room, int64_t budget)
 {
     job *jobs = NULL, *j;
     uint64_t position = 0;
-    for (int skipped = 0;
-         room > 0 && !robots_has_job(f->robots, h) && (j = take_next(f, h, cursor, budget > 0, &position));) {
-        if (take_turn(f, h, j)) {
-            if (!j->is_revisit)
-                *position_of(cursor, j->origin) = position + 1;
+    for (int skipped = 0; room > 0 && host_render_room(h) > 0 && !urgent_count(f->robots->urgent, h) &&
+                          (j = take_next(f, h, cursor, budget > 0, &position));) {
+        bool is_rendering = renders_have(f->renders, j), goes = !is_rendering && take_turn(f, h, j);
+        if ((goes || is_rendering) && !j->is_revisit)
+            *position_of(cursor, j->origin) = position + 1;
+        if (goes) {
             budget -= !j->is_revisit;
             room--;
-            DL_APPEND(jobs, j);
+            if (!goes_straight_to_browser(f, h, j))
+                DL_APPEND(jobs, j);
             continue;
         }
         job_free(j);
@@ -249,11 +282,11 @@ job *feed_host(const feeder *f, host *h, feed_cursor *cursor, int64_t room, int6
         job_free_list(jobs);
         return NULL;
     }
-    if ((j = robots_take_job(f->robots, h)))
+    if ((j = urgent_take(f->robots->urgent, h)))
         DL_APPEND(jobs, j);
     DL_FOREACH (jobs, j) {
         j->allow_private = origin_may_be_private(f->env->settings, h, &j->url);
-        j->may_log_in = origin_may_log_in(h, &j->url);
+        j->may_log_in = origin_may_log_in(h, &j->url) && !j->part.is_cross_site;
         j->turn.depth = j->discovery.depth;
         j->turn.is_retry = j->attempts;
     }

@@ -33,8 +33,12 @@ struct frontier {
     offer_routes routes;
     versions versions;
     parking parking;
+    urgent_jobs urgent;
     robots_requests robots;
     budgets budgets;
+    renders renders;
+    part_cache part_cache;
+    page_parts parts;
     feeder feeder;
     waiting_hosts waiting;
     active_hosts active;
@@ -54,12 +58,18 @@ static void join_parts(frontier *f)
     f->routes = (offer_routes){env, &f->door, &f->piles, &f->active.is_crowded};
     f->versions = (versions){env, &f->urls};
     f->parking = (parking){env, &f->hosts, .news = json_array()};
-    f->robots = (robots_requests){env, &f->hosts, &f->permissions, &f->parking, &f->routes, random_number()};
+    f->urgent = (urgent_jobs){&f->hosts};
+    f->robots = (robots_requests){env,        &f->hosts,  &f->permissions, &f->parking,
+                                  &f->routes, &f->urgent, random_number()};
     f->budgets = (budgets){env, &f->counts};
-    f->feeder = (feeder){env, &f->urls, &f->robots};
+    f->renders = (renders){env, &f->hosts, &f->budgets};
+    f->part_cache = (part_cache){env, &f->versions, &f->routes};
+    f->parts = (page_parts){env, &f->robots, &f->budgets, &f->part_cache, &f->renders.port};
+    f->feeder = (feeder){env, &f->urls, &f->robots, &f->renders, &f->versions};
     f->waiting = (waiting_hosts){env, &f->hosts, &f->budgets};
-    f->active = (active_hosts){env, &f->hosts, &f->waiting, &f->budgets, &f->feeder};
-    f->settler = (settler){env, &f->urls, &f->versions, &f->routes, &f->parking, &f->robots};
+    f->active = (active_hosts){env, &f->hosts, &f->waiting, &f->budgets, &f->feeder, &f->parts};
+    f->settler =
+        (settler){env, &f->urls, &f->versions, &f->routes, &f->parking, &f->robots, &f->renders, &f->parts};
     f->background = (background){env, &f->routes, &f->versions};
 }
 
@@ -139,6 +149,8 @@ static bool apply_settings(frontier *f, const json_t *before, const json_t *give
         tasks_add(t, TASK_DOMAINS);
     if (has_changed(before, next, "refresh"))
         tasks_add(t, TASK_SCHEDULE);
+    if (next->renders && settings_differ_in(before, next->given, "render") && txn_count(t, TABLE_LOG))
+        tasks_add(t, TASK_SHELLS);
     json_t *stored = settings_to_store(next->given);
     stored_settings_put(t, stored);
     json_decref(stored);
@@ -210,6 +222,9 @@ void frontier_close(frontier *f)
     active_hosts_free(&f->active);
     budgets_free(&f->budgets);
     robots_requests_free(&f->robots);
+    urgent_free(&f->urgent);
+    job_free_list(f->parts.waiting);
+    renders_free(&f->renders);
     json_decref(f->parking.news);
     versions_close(&f->versions);
     piles_free(&f->piles);
@@ -261,16 +276,11 @@ bool frontier_requeue(frontier *f, const url_key *key, bool drops_version)
     buf text = {0};
     offer o;
     bool can =
-        url_find(&f->urls, *key, &k) && url_is_concluded(&k.record) && url_recall(&f->urls, &k, &text, &o);
+        url_find(&f->urls, *key, &k) && url_has_turns(&k.record) && url_recall(&f->urls, &k, &text, &o);
     if (can)
         door_requeue(&f->door, &k, &o);
-    if (drops_version &&
-        k.record.current) { /* Or else a visit that found the page unchanged would store nothing. */
-        url_record next = k.record;
-        next.current = 0;
-        next.holds = HOLDS_NOTHING;
-        url_update(&f->urls, STEP_AMEND, &k, next);
-    }
+    if (drops_version && k.record.current && !(k.record.flags & FOUND_AS_PART))
+        url_drop_version(&f->urls, &k);
     buf_free(&text);
     return can;
 }
@@ -278,7 +288,7 @@ bool frontier_requeue(frontier *f, const url_key *key, bool drops_version)
 bool frontier_revisit(frontier *f, const url_key *key)
 {
     known_url k;
-    if (!url_find(&f->urls, *key, &k) || !url_is_concluded(&k.record))
+    if (!url_find(&f->urls, *key, &k) || !url_has_turns(&k.record))
         return false;
     env_tell(&f->env, &(frontier_event){EVENT_REVISIT, host_slot(url_key_host(key)), k.record.visit,
                                         .known.key = *key});
@@ -305,9 +315,9 @@ json_t *frontier_take_parkings(frontier *f)
     return news;
 }
 
-bool frontier_load_body(frontier *f, const fetch_record *r, buf *body)
+bool frontier_load_page(frontier *f, const fetch_record *r, buf *body, document *out)
 {
-    return versions_load_body(&f->versions, r, body);
+    return versions_load_page(&f->versions, r, body, out);
 }
 
 void frontier_recount(frontier *f)
@@ -335,7 +345,7 @@ void frontier_recount(frontier *f)
 bool frontier_restore(frontier *f, const offer *o)
 {
     known_url k;
-    if (url_find(&f->urls, env_key(&f->env, &o->url), &k))
+    if ((o->discovery.flags & FOUND_AS_PART) || url_find(&f->urls, env_key(&f->env, &o->url), &k))
         return false;
     url_queue(&f->urls, STEP_ADMIT, &k, 0, &o->url, &(queue_entry){o->discovery});
     return true;
@@ -348,6 +358,7 @@ void frontier_start(frontier *f, scheduler *s, unsigned places)
     f->env.run = ++f->counts.state.run;
     f->counts.state.fetching = true;
     f->counts.state.finished = false;
+    part_cache_start(&f->part_cache);
     reconsider_all(f);
     seen_start(&f->seen, txn_count(f->env.txn, TABLE_URLS) + (uint64_t)piles_count(&f->piles));
 }
@@ -358,10 +369,21 @@ void frontier_listen_for_issuers(frontier *f, issuer_listener *listener, void *c
     f->robots.issuer_context = context;
 }
 
+void frontier_use_browser(frontier *f, const browser_port *port)
+{
+    f->renders.port = *port;
+}
+
 void frontier_settle(frontier *f, job *j)
 {
-    settle_job(&f->settler, active_hosts_job_returned(&f->active, j), j);
-    job_free(j);
+    if (!j->is_from_browser) {
+        settle_job(&f->settler, active_hosts_job_returned(&f->active, j), j);
+    } else if (j->kind == JOB_PART) {
+        parts_ask(&f->parts, j);
+    } else {
+        active_hosts_page_rendered(&f->active);
+        settle_rendered(&f->settler, j);
+    }
 }
 
 static bool is_at_budget(const frontier *f)
@@ -387,7 +409,9 @@ usec frontier_step(frontier *f)
     usec tasks = a->is_draining ? NEVER : background_step(&f->background, a->jobs_out);
     if (!a->scheduler || (!a->is_draining && tasks_hold_up_turns(f->env.txn)))
         return tasks;
-    usec hosts = active_hosts_step(a);
+    usec parts = parts_step(&f->parts), hosts = active_hosts_step(a);
+    parts = f->parts.waiting ? parts_step(&f->parts) : parts; /* A host may have put one back. */
+    hosts = f->hosts.woken ? f->env.now : MIN(hosts, parts);
     bool has_more = piles_merge_some(&f->piles, need_of_merges(f));
     has_more |= !a->is_draining &&
                 (seen_fill_some(&f->seen) || (tasks == NEVER && txn_count(f->env.txn, TABLE_TASKS)));
@@ -396,6 +420,9 @@ usec frontier_step(frontier *f)
 
 void frontier_set_draining(frontier *f, bool is_draining)
 {
+    if (is_draining && !f->parts.is_draining)
+        renders_recall(&f->renders, COMMON_SLOT);
+    f->parts.is_draining = is_draining;
     active_hosts_set_draining(&f->active, is_draining);
 }
 
@@ -407,7 +434,8 @@ void frontier_end(frontier *f)
 frontier_phase frontier_get_phase(const frontier *f)
 {
     const active_hosts *a = &f->active;
-    if (a->jobs_out || (need_of_merges(f) == MERGE_ALL && piles_count(&f->piles)))
+    if (a->jobs_out || f->renders.pages.oldest || f->parts.waiting ||
+        (need_of_merges(f) == MERGE_ALL && piles_count(&f->piles)))
         return FRONTIER_BUSY;
     if (a->is_draining)
         return FRONTIER_DRAINED;
@@ -437,6 +465,11 @@ bool frontier_has_paused_work(const frontier *f)
             return true;
     }
     return false;
+}
+
+size_t frontier_pages_in_browser(const frontier *f)
+{
+    return map_count(&f->renders.pages);
 }
 
 bool frontier_is_offline(const frontier *f)
@@ -481,12 +514,13 @@ void frontier_let_go(frontier *f, unsigned slot)
 {
     slots_put(&f->env.held, slot, false);
     active_hosts_recall(&f->active, slot);
+    renders_recall(&f->renders, slot);
     waiting_start_review(&f->waiting);
 }
 
 bool frontier_slot_is_quiet(const frontier *f, unsigned slot)
 {
-    return !f->active.jobs_in_slot[slot];
+    return !f->active.jobs_in_slot[slot] && !f->renders.in_slot[slot];
 }
 
 void frontier_set_peers(frontier *f, unsigned count, int64_t pages, int64_t bytes)

@@ -6,8 +6,9 @@
  * commit it does nothing more. */
 #pragma once
 
+#include "frontier/browser_port.h"
 #include "frontier/event.h"
-#include "frontier/job.h"
+#include "parser/document.h"
 #include "schedule/scheduler.h"
 #include "storage/state.h"
 
@@ -48,8 +49,9 @@ bool frontier_knows_host(frontier *f, host_id id);
 bool frontier_unpark(frontier *f, host_id id);
 /* The origins that have been parked since the last call: a list of {host, detail}, which the caller owns. */
 json_t *frontier_take_parkings(frontier *f);
-/* Replaces *body. It may write to the store, so the record must not borrow from it. */
-bool frontier_load_body(frontier *f, const fetch_record *r, buf *body);
+/* Replaces *body, from which *out borrows. It may write to the store, so the record must not borrow from it.
+ */
+bool frontier_load_page(frontier *f, const fetch_record *r, buf *body, document *out);
 
 /* For a repair, which has changed the tables by itself: works out every count and every host's time anew. */
 void frontier_recount(frontier *f);
@@ -59,6 +61,8 @@ bool frontier_restore(frontier *f, const offer *o);
 /* Begins a run, with `places` hosts at work at once. No request may leave before the next commit. */
 void frontier_start(frontier *f, scheduler *s, unsigned places);
 void frontier_listen_for_issuers(frontier *f, issuer_listener *listener, void *context);
+/* Without one, nothing is rendered. */
+void frontier_use_browser(frontier *f, const browser_port *port);
 /* Takes a job that has come back. */
 void frontier_settle(frontier *f, job *j);
 /* Does a slice of the tasks and the merges; in a run, also places and feeds hosts. Gives the time by which
@@ -82,8 +86,9 @@ const char *frontier_spent_budget(const frontier *f); /* The option's name, or N
 bool frontier_has_work_in_hand(const frontier *f);
 /* Whether a host that has been paused during this run still has work. The run then waits for it. */
 bool frontier_has_paused_work(const frontier *f);
-bool frontier_is_offline(const frontier *f); /* It is waiting for the network to come back. */
-bool frontier_is_crowded(const frontier *f); /* Hosts that are due find no place. */
+size_t frontier_pages_in_browser(const frontier *f); /* Or waiting for it. */
+bool frontier_is_offline(const frontier *f);         /* It is waiting for the network to come back. */
+bool frontier_is_crowded(const frontier *f);         /* Hosts that are due find no place. */
 /* For a run that stays after it has finished. */
 void frontier_note_finished(frontier *f, bool is_finished);
 

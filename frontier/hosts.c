@@ -9,6 +9,7 @@
 #define LEAST_FED 2
 #define MOST_FED 256
 #define SPARE_URLS 8
+#define MOST_RENDERING 6
 
 static host *remember(host_cache *c, host_id id, const host_record *record)
 {
@@ -172,6 +173,11 @@ int64_t host_window(const host *h)
 {
     int64_t window = FEED_AHEAD / MAX(pace_pause(&h->record.pace, h->settings.delay), 1);
     return MAX(LEAST_FED, MIN(window, MOST_FED));
+}
+
+int64_t host_render_room(const host *h)
+{
+    return h->rendering ? MIN(MOST_RENDERING, host_window(h)) - h->rendering : UNLIMITED;
 }
 
 bool host_is_short_of_work(const host *h)

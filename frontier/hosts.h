@@ -17,6 +17,8 @@ typedef struct host {
     unsigned pins;     /* It stays in memory while it has any. */
     bool is_active;    /* It has a place at work. */
     bool needs_recall; /* What it has been fed no longer holds. */
+    bool has_part_out;
+    unsigned rendering; /* Its pages that are in the browser, or wait for it. */
     unsigned last_place;
     usec order; /* Of a seed, until its first turn. */
 } host;
@@ -55,4 +57,6 @@ void hosts_free(host_cache *c);
 host_id host_domain_id(host *h);
 /* How many URLs keep it busy while the writer is away, committing. */
 int64_t host_window(const host *h);
+/* How many more of its pages may be fetched while some wait for the browser. */
+int64_t host_render_room(const host *h);
 bool host_is_short_of_work(const host *h);

@@ -3,9 +3,35 @@
 #pragma once
 
 #include "schedule/turn.h"
+#include "settings/table.h"
 #include "storage/fetches.h"
 
-typedef enum { JOB_PAGE, JOB_ROBOTS } job_kind;
+typedef enum { JOB_PAGE, JOB_ROBOTS, JOB_PART } job_kind;
+
+/* Of a page that may go to the browser. */
+typedef struct {
+    render_mode mode;
+    bool was_rendered;  /* Its present version is. */
+    const char *reason; /* Why it goes, or NULL. */
+    uint64_t id;
+    buf rendered; /* As zstd. */
+    buf texts;    /* What the record borrows from the browser. */
+    bool has_gained;
+} page_rendering;
+
+/* Of something that a page in the browser has asked for. */
+typedef struct {
+    uint64_t id, page_id;
+    host_id page_host;
+    buf page_url, upload;
+    bool is_post, is_code; /* The latter: a script or a style. */
+    bool is_cross_site, is_for_revisit;
+    bool is_relayed; /* The page is another frontier's. */
+    usec not_before;
+
+    buf refusal; /* Why no request was made. */
+    usec fresh_for;
+} page_part;
 
 typedef struct job {
     struct job *prev, *next;
@@ -34,12 +60,18 @@ typedef struct job {
     bool as_served;
     buf links; /* From link_encode. */
 
+    page_rendering page;
+    page_part part;
+    bool is_from_browser;
+
     char text[];
 } job;
 
 /* The URL is the two parts joined, and must be a finished one. NULL if it is not. */
 job *job_new(job_kind kind, span origin, span target);
 void job_free(job *j); /* Accepts NULL. */
+/* Drops what came of it, so that it can go again. */
+void job_rewind(job *j);
 void job_free_list(job *jobs);
 size_t job_memory(const job *j);
 

@@ -116,10 +116,12 @@ void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t num
         url_find(routes->door->urls, url_key_of(&u), &k);
         r.discovery.flags = k.record.flags;
         r.discovery.depth = k.record.depth;
-        if (status_is_success(r.status) && versions_load_body(v, &r, &body))
-            links_find(&(document){u, r.response, r.media_type, buf_span(&body),
-                                   k.record.flags & FOUND_AS_SITEMAP, s->token},
+        document doc;
+        if (status_is_success(r.status) && versions_load_page(v, &r, &body, &doc)) {
+            doc.robots_token = s->token;
+            links_find(&doc,
                        &(link_sink){.found = link_encode, .context = &links, .wants_assets = s->assets});
+        }
         outlinks_offer(routes, number, &r, &u, buf_span(&links));
     }
     buf_free(&copy);

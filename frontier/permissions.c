@@ -78,7 +78,7 @@ void permissions_release_all(permissions *p)
 
 verdict permission_judge(permissions *p, host *h, uint32_t origin, const url *u, buf *detail)
 {
-    robots_verdict v = robots_check(load_rules(p, h, origin), u->target);
+    robots_verdict v = robots_check(load_rules(p, h, origin), url_request_target(u));
     if (v.allowed)
         return (verdict){0};
     detail->len = 0;

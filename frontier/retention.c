@@ -1,7 +1,7 @@
 #include "frontier/retention.h"
 
+#include "frontier/stored_page.h"
 #include "parser/content_types.h"
-#include "storage/fetches.h"
 
 static void hash_link(void *context, const found_link *link)
 {
@@ -12,15 +12,9 @@ static uint64_t links_hash(txn *t, coder *c, const fetch_record *r)
 {
     buf body = {0};
     uint64_t hash = hash_of(r->location, 0);
-    document doc = {.headers = r->response,
-                    .media_type = r->media_type,
-                    .is_sitemap = r->discovery.flags & FOUND_AS_SITEMAP,
-                    .robots_token = ""};
-    if (fetch_keeps_body(r) && status_is_success(r->status) && url_view(r->url, &doc.url) &&
-        body_load(t, c, &r->sha256, r->size, &body)) {
-        doc.body = buf_span(&body);
+    document doc;
+    if (status_is_success(r->status) && stored_page_load(t, c, r, &body, &doc))
         links_find(&doc, &(link_sink){.found = hash_link, .context = &hash});
-    }
     buf_free(&body);
     return hash | 1;
 }
@@ -35,15 +29,21 @@ static void rewrite(txn *t, uint64_t number, const fetch_record *r)
     buf_free(&bytes);
 }
 
+static void release_bodies(txn *t, const fetch_record *r)
+{
+    body_ref bodies[2];
+    for (size_t i = fetch_kept_bodies(r, bodies); i--;)
+        body_release(t, &bodies[i].sha256);
+}
+
 static void strip(txn *t, coder *c, uint64_t number, fetch_record r)
 {
-    bool had_body = fetch_keeps_body(&r);
+    fetch_record whole = r;
     r.text_hash = links_hash(t, c, &r);
-    r.request = r.response = SPAN("");
+    r.request = r.response = r.render_notes = r.upload = SPAN("");
     r.marks |= MARK_DROPPED;
     rewrite(t, number, &r);
-    if (had_body)
-        body_release(t, &r.sha256);
+    release_bodies(t, &whole);
 }
 
 static void unlink_fetch(txn *t, uint64_t number, const fetch_record *r, uint64_t later_number)
@@ -58,13 +58,12 @@ static void unlink_fetch(txn *t, uint64_t number, const fetch_record *r, uint64_
         later.change = r->change;
     rewrite(t, later_number, &later);
     txn_delete_numbered(t, TABLE_LOG, number);
-    if (fetch_keeps_body(r))
-        body_release(t, &r->sha256);
+    release_bodies(t, r);
 }
 
 static bool is_same_version(const fetch_record *a, const fetch_record *b)
 {
-    return a->status == b->status && sha256_equal(&a->sha256, &b->sha256);
+    return a->status == b->status && fetch_has_same_content(a, b);
 }
 
 /* Whether it tells nothing that the fetch before it does not. */

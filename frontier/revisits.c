@@ -40,6 +40,13 @@ void revisit_on_order(url_states *us, known_url *k)
             o->flags |= ORIGIN_STALE;
         hosts_touch(us->hosts, h);
     }
+    k->record.renders_stored = false;
+    url_set_revisit(us, k, REVISIT_NOW);
+}
+
+void revisit_for_browser(url_states *us, known_url *k)
+{
+    k->record.renders_stored |= k->record.revisit_at != REVISIT_NOW;
     url_set_revisit(us, k, REVISIT_NOW);
 }
 

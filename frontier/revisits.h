@@ -11,6 +11,8 @@ int64_t revisit_time(const frontier_env *env, const url_record *r);
 void revisit_at(url_states *us, known_url *k, usec time);
 /* At once, and after its host's robots.txt, whose rules and wishes may have changed as well. */
 void revisit_on_order(url_states *us, known_url *k);
+/* At once, to render what is stored of it. */
+void revisit_for_browser(url_states *us, known_url *k);
 /* After a change of --refresh. */
 void revisit_reschedule(url_states *us, url_key key);
 /* A sitemap or a feed says when it last changed. */

@@ -1,7 +1,5 @@
 #include "frontier/robots_requests.h"
 
-#include <utlist.h>
-
 #define MOST_ROBOTS_REDIRECTS 5
 #define MOST_TWINS 8
 #define MOST_MISSING_ISSUERS 3
@@ -26,12 +24,6 @@ typedef struct {
     buf location, file;
 } lookup;
 
-typedef struct {
-    map_node node;
-    job *jobs;
-    unsigned count;
-} job_list;
-
 static void ask(robots_requests *r, asker a, span url_text);
 
 static lookup *find_lookup(const robots_requests *r, const map *among, span url_text)
@@ -48,52 +40,6 @@ static void free_lookup(lookup *l)
     buf_free(&l->location);
     buf_free(&l->file);
     free(l);
-}
-
-static job_list *unsent_of(const robots_requests *r, const host *h)
-{
-    map_node *node = map_find(&r->unsent, h->node.key);
-    return node ? OWNER_OF(node, job_list, node) : NULL;
-}
-
-static void add_job(robots_requests *r, host *h, job *j, bool goes_first)
-{
-    job_list *list = unsent_of(r, h);
-    if (!list) {
-        list = mem_zeroed(sizeof *list);
-        map_add(&r->unsent, &list->node, h->node.key);
-        h->pins++;
-    }
-    if (goes_first)
-        DL_PREPEND(list->jobs, j);
-    else
-        DL_APPEND(list->jobs, j);
-    list->count++;
-    hosts_wake(r->hosts, h);
-}
-
-void robots_put_back(robots_requests *r, host *h, job *j)
-{
-    add_job(r, h, j, true);
-}
-
-bool robots_has_job(const robots_requests *r, const host *h)
-{
-    return h->pins && unsent_of(r, h);
-}
-
-job *robots_take_job(robots_requests *r, host *h)
-{
-    job_list *list = h->pins ? unsent_of(r, h) : NULL;
-    job *j = list ? list->jobs : NULL;
-    if (j)
-        DL_DELETE(list->jobs, j);
-    if (j && !--list->count) {
-        map_remove(&r->unsent, &list->node);
-        free(list);
-        h->pins--;
-    }
-    return j;
 }
 
 static void install(robots_requests *r, host *h, uint32_t origin, span file, usec time, bool brings_sitemaps)
@@ -193,7 +139,7 @@ static void ask_holder(robots_requests *r, asker a, const url *u)
 /* A host that gets request after request on behalf of others has its own Crawl-delay read. */
 static void ask_for_own_rules(robots_requests *r, host *runner, const url *u)
 {
-    if (unsent_of(r, runner)->count < 2 || host_origin_count(&runner->record) >= MOST_TWINS)
+    if (urgent_count(r->urgent, runner) < 2 || host_origin_count(&runner->record) >= MOST_TWINS)
         return;
     uint32_t origin = hosts_make_origin(r->hosts, runner, u);
     const origin_record *o = host_origin(&runner->record, origin);
@@ -206,7 +152,7 @@ static void join_request(robots_requests *r, asker a, const url *u)
 {
     lookup *l = find_lookup(r, &r->open, u->text);
     host *runner = hosts_make(r->hosts, u);
-    if (!l && a.hops && robots_has_job(r, runner) && unsent_of(r, runner)->count >= MOST_UNSENT) {
+    if (!l && a.hops && urgent_count(r->urgent, runner) >= MOST_UNSENT) {
         if (a.host)
             origin_wait_until(r->hosts, a.host, a.origin,
                               r->env->now + MOST_UNSENT * MAX(runner->settings.delay, MILLISECOND));
@@ -227,7 +173,7 @@ static void join_request(robots_requests *r, asker a, const url *u)
     job *j = mem_checked(job_new(JOB_ROBOTS, u->text, SPAN("")));
     j->host = runner->node.key;
     j->attempts = a.hops ? 0 : host_origin(&runner->record, a.origin)->failures;
-    add_job(r, runner, j, runner == a.host);
+    urgent_add(r->urgent, runner, j, runner == a.host);
     if (runner != a.host)
         ask_for_own_rules(r, runner, u);
 }
@@ -321,13 +267,12 @@ void robots_settle(robots_requests *r, const job *j)
     end_request(r, j, j->record.failure);
 }
 
-void robots_drop_jobs(robots_requests *r, host *h, bool blameless)
+void robots_drop(robots_requests *r, job *j, bool blameless)
 {
-    for (job *j; (j = robots_take_job(r, h)); job_free(j)) {
-        /* A host that is parked for its own pause has nothing more to learn from this. */
-        j->record.failure = FAILURE_WITHDRAWN;
-        end_request(r, j, blameless ? FAILURE_WITHDRAWN : FAILURE_TIMEOUT);
-    }
+    /* A host that is parked for its own pause has nothing more to learn from this. */
+    j->record.failure = FAILURE_WITHDRAWN;
+    end_request(r, j, blameless ? FAILURE_WITHDRAWN : FAILURE_TIMEOUT);
+    job_free(j);
 }
 
 /* One for a slot that is not held is old. The origin that asked has then given up, and asks again. */
@@ -357,8 +302,4 @@ void robots_requests_free(robots_requests *r)
         map_remove(&r->open, node);
     while (r->answered.oldest)
         forget_answer(r, OWNER_OF(r->answered.oldest, lookup, node));
-    for (map_node *node; (node = r->unsent.oldest); free(OWNER_OF(node, job_list, node))) {
-        map_remove(&r->unsent, node);
-        job_free_list(OWNER_OF(node, job_list, node)->jobs);
-    }
 }

@@ -6,9 +6,9 @@
  * simply asks again. */
 #pragma once
 
-#include "frontier/job.h"
 #include "frontier/offers.h"
 #include "frontier/parking.h"
+#include "frontier/urgent_jobs.h"
 
 typedef struct {
     const frontier_env *env;
@@ -16,10 +16,10 @@ typedef struct {
     permissions *permissions;
     parking *parking;
     const offer_routes *routes;
+    urgent_jobs *urgent;
     uint64_t seed;
     map open, answered; /* By URL. */
     size_t answered_bytes;
-    map unsent;                 /* By host. */
     issuer_listener *on_issuer; /* May be NULL. */
     void *issuer_context;
 } robots_requests;
@@ -29,12 +29,7 @@ void robots_request_issuer(robots_requests *r, host *h, uint32_t origin, span ur
 void robots_settle(robots_requests *r, const job *j);
 void robots_take_event(robots_requests *r, const frontier_event *e);
 
-/* The jobs that a host is to run. Whoever takes one hands it back to robots_settle or robots_put_back. */
-bool robots_has_job(const robots_requests *r, const host *h);
-job *robots_take_job(robots_requests *r, host *h);
-void robots_put_back(robots_requests *r, host *h, job *j);
-/* Ends them, for a host that cannot run them. Unless that is `blameless`, it is a failure of those who asked.
- */
-void robots_drop_jobs(robots_requests *r, host *h, bool blameless);
+/* Takes a job that its host cannot run. Unless that is `blameless`, it is a failure of those who asked. */
+void robots_drop(robots_requests *r, job *j, bool blameless);
 
 void robots_requests_free(robots_requests *r);

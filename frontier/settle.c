@@ -83,7 +83,8 @@ static void ask_for_known_page(const settler *s, host *h, const job *j)
     revisit_at(s->urls, &k, s->env->now - SECOND);
 }
 
-static void settle_page(const settler *s, host *h, const job *j)
+/* Gives whether the URL has had its turn. */
+static bool settle_origin(const settler *s, host *h, const job *j)
 {
     const fetch_record *r = &j->record;
     blame whose = failure_blame(r->failure);
@@ -107,9 +108,22 @@ static void settle_page(const settler *s, host *h, const job *j)
     if (failure_is_stand_in(r->failure) && !j->is_revisit &&
         host_origin(&h->record, j->origin)->failures == STAND_INS_BEFORE_CHECK)
         ask_for_known_page(s, h, j);
-    if (!stays_queued)
+    return !stays_queued;
+}
+
+static void settle_page(const settler *s, host *h, job *j)
+{
+    bool has_had_turn = settle_origin(s, h, j);
+    if (j->page.reason && !s->parts->is_draining) {
+        renders_begin(s->renders, h, j);
+        return;
+    }
+    if (has_had_turn && !j->page.reason)
         conclude(s, j);
+    if (j->record.marks & MARK_SHELL)
+        renders_note_spared(s->renders, h);
     budgets_count_pages(s->env, h->node.key, &h->record);
+    job_free(j);
 }
 
 static void note_request(const settler *s, host *h, const job *j)
@@ -139,11 +153,25 @@ static void note_request(const settler *s, host *h, const job *j)
         parking_note_contact(s->parking);
 }
 
-void settle_job(const settler *s, host *h, const job *j)
+void settle_job(const settler *s, host *h, job *j)
 {
     note_request(s, h, j);
-    if (j->kind == JOB_ROBOTS)
-        robots_settle(s->robots, j);
-    else
+    if (j->kind == JOB_PAGE) {
         settle_page(s, h, j);
+    } else if (j->kind == JOB_PART) {
+        parts_settle(s->parts, h, j);
+    } else {
+        robots_settle(s->robots, j);
+        job_free(j);
+    }
+}
+
+void settle_rendered(const settler *s, job *j)
+{
+    host *h = renders_end(s->renders, j);
+    parts_forget_page(s->parts, j->page.id);
+    if (j->record.failure != FAILURE_WITHDRAWN)
+        conclude(s, j);
+    budgets_count_pages(s->env, h->node.key, &h->record);
+    job_free(j);
 }

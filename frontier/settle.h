@@ -2,8 +2,8 @@
  * and the counters. */
 #pragma once
 
-#include "frontier/outlinks.h"
-#include "frontier/robots_requests.h"
+#include "frontier/parts.h"
+#include "frontier/renders.h"
 
 typedef struct {
     const frontier_env *env;
@@ -12,6 +12,10 @@ typedef struct {
     const offer_routes *routes;
     parking *parking;
     robots_requests *robots;
+    renders *renders;
+    page_parts *parts;
 } settler;
 
-void settle_job(const settler *s, host *h, const job *j);
+/* Each takes the job: one from its host, or a page from the browser. */
+void settle_job(const settler *s, host *h, job *j);
+void settle_rendered(const settler *s, job *j);

@@ -10,6 +10,7 @@ typedef enum {
     TASK_DOMAINS = 'D',  /* Count each domain's pages, for a budget that is new. */
     TASK_FOLLOW = 'F',   /* Offer a stored page's links anew. Then its number in the log. */
     TASK_JUDGE = 'J',    /* Judge skips again. Then a domain, or nothing for all. */
+    TASK_SHELLS = 'P',   /* Have stored pages rendered, for another --render. */
     TASK_SCHEDULE = 'R', /* Set each URL's revisit, for another --refresh. */
     TASK_RESTATE = 'S',  /* Then a slot and a mark. */
 } task_kind;

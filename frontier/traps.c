@@ -199,7 +199,7 @@ bool traps_is_loop(txn *t, const url *u, const fetch_record *page)
     url above;
     for (int i = 0; page->duplicate_of && i < LONGEST_LOOP && fetch_record_get(t, step.discovery.via, &step);
          i++)
-        if (sha256_equal(&step.sha256, &page->sha256) && url_view(step.url, &above) &&
+        if (fetch_has_same_content(&step, page) && url_view(step.url, &above) &&
             url_folder(&above).len < folder.len && span_starts(folder, url_folder(&above)))
             return !counter_raise(t, (counter){host_id_of(u->host), COUNT_LOOPS}, MOST_INNOCENT_LOOPS);
     return false;

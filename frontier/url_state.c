@@ -115,7 +115,7 @@ static void write_record(url_states *us, url_step step, known_url *k, url_record
     if (txn_failed(t)) /* Reads find nothing then, so the step may rest on a wrong record. */
         return;
     assert_step(step, &k->record, &next);
-    next.revisit_at = url_is_concluded(&next) ? next.revisit_at : 0;
+    next.revisit_at = url_has_turns(&next) ? next.revisit_at : 0;
     if (next.revisit_at != k->record.revisit_at)
         move_revisit(us, &k->key, k->record.revisit_at, next.revisit_at);
     count(us, k, &next);
@@ -201,6 +201,14 @@ void url_rediscover(url_states *us, known_url *k, const discovery *d)
         queue_entry_put(us->env->txn, key, &entry);
     }
     write_record(us, STEP_AMEND, k, record_with(k, k->record.state, k->record.visit, d));
+}
+
+void url_drop_version(url_states *us, known_url *k)
+{
+    url_record next = k->record;
+    next.current = 0;
+    next.holds = HOLDS_NOTHING;
+    write_record(us, STEP_AMEND, k, next);
 }
 
 void url_set_revisit(url_states *us, known_url *k, int64_t seconds)

@@ -41,5 +41,7 @@ void url_update(url_states *us, url_step step, known_url *k, url_record next);
 void url_skip_at_turn(url_states *us, known_url *k, const url *u, skip_entry entry);
 /* A better way to it has turned up. */
 void url_rediscover(url_states *us, known_url *k, const discovery *d);
+/* As if it had never been fetched, so that a visit that finds it unchanged still stores it. */
+void url_drop_version(url_states *us, known_url *k);
 void url_set_revisit(url_states *us, known_url *k, int64_t seconds);
 void url_note_first_revisit(url_states *us, host *h);

@@ -4,7 +4,6 @@
 #include "frontier/retention.h"
 #include "frontier/revisits.h"
 #include "frontier/rules.h"
-#include "parser/content_types.h"
 
 void versions_open(versions *v)
 {
@@ -37,44 +36,61 @@ static bool stands_for_another(versions *v, uint64_t number, const url_key *key)
            r.current == number;
 }
 
-/* Stores the body unless it is there. Gives the fetch that this one is a duplicate of, or 0. */
-static uint64_t store_body(versions *v, const job *j, const url_key *key, const fetch_record *r,
-                           uint64_t number)
+/* Stores it unless it is there. `first_page` is the fetch that it is the page of, or 0. Gives the fetch that
+ * this one is a duplicate of, or 0. */
+static uint64_t store_body(versions *v, const sha256 *digest, span bytes, const char *codings, bool as_served,
+                           const url_key *key, uint64_t first_page)
 {
     body_record body;
-    bool is_known = body_record_get(v->env->txn, &r->sha256, &body), is_page = fetch_is_page(r);
-    bool is_duplicate = is_known && is_page && stands_for_another(v, body.first_page, key);
+    bool is_known = body_record_get(v->env->txn, digest, &body);
+    bool is_duplicate = is_known && first_page && stands_for_another(v, body.first_page, key);
     if (!is_known) {
-        body = (body_record){.length = j->body.len, .as_served = j->as_served};
-        body.offset = pack_append(&v->packs, v->env->txn, buf_span(&j->body));
-        memcpy(body.codings, j->codings, sizeof body.codings);
+        body = (body_record){pack_append(&v->packs, v->env->txn, bytes), bytes.len, .as_served = as_served};
+        span_store(span_of(codings), body.codings, sizeof body.codings);
     }
     body.uses += !is_known || body.uses;
-    body.first_page = is_page && !is_duplicate ? number : body.first_page;
-    body_record_put(v->env->txn, &r->sha256, &body);
+    body.first_page = first_page && !is_duplicate ? first_page : body.first_page;
+    body_record_put(v->env->txn, digest, &body);
     return is_duplicate ? body.first_page : 0;
 }
 
-bool versions_load_body(versions *v, const fetch_record *r, buf *body)
+static uint64_t store_bodies(versions *v, const job *j, const url_key *key, const fetch_record *r,
+                             uint64_t number)
+{
+    uint64_t page = fetch_is_page(r) ? number : 0;
+    uint64_t original = store_body(v, &r->sha256, buf_span(&j->body), j->codings, j->as_served, key,
+                                   r->rendered.size ? 0 : page);
+    return r->rendered.size
+               ? store_body(v, &r->rendered.sha256, buf_span(&j->page.rendered), "zstd", false, key, page)
+               : original;
+}
+
+bool versions_load_page(versions *v, const fetch_record *r, buf *body, document *out)
 {
     pack_flush(&v->packs, v->env->txn);
-    return fetch_keeps_body(r) && body_load(v->env->txn, v->coder, &r->sha256, r->size, body);
+    return stored_page_load(v->env->txn, v->coder, r, body, out);
 }
 
-uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r)
+bool versions_fill_job(versions *v, uint64_t number, job *j)
 {
-    buf body = {0};
-    uint64_t hash = r->text_hash;
-    if (!hash && fetch_keeps_body(r) && body_load(t, c, &r->sha256, r->size, &body))
-        hash = document_text_hash(
-            &(document){.headers = r->response, .media_type = r->media_type, .body = buf_span(&body)});
-    buf_free(&body);
-    return hash;
-}
-
-static bool has_same_body(const fetch_record *a, const fetch_record *b)
-{
-    return a->has_body == b->has_body && sha256_equal(&a->sha256, &b->sha256);
+    fetch_record stored;
+    body_record body;
+    if (number)
+        pack_flush(&v->packs, v->env->txn);
+    if (!fetch_record_get(v->env->txn, number, &stored) || !fetch_keeps_body(&stored) ||
+        !body_record_get(v->env->txn, &stored.sha256, &body) ||
+        !body_read_stored(v->env->txn, &body, &j->body)) {
+        j->body.len = 0;
+        return false;
+    }
+    stored.rendered = (body_ref){0};
+    stored.render_notes = SPAN("");
+    stored.text_hash = stored.duplicate_of = 0;
+    fetch_record_encode(&stored, &j->texts);
+    fetch_record_decode(buf_span(&j->texts), &j->record);
+    memcpy(j->codings, body.codings, sizeof j->codings);
+    j->as_served = body.as_served;
+    return true;
 }
 
 /* In a reply that only updates the old one, a header that is left out still holds. */
@@ -106,7 +122,7 @@ static change change_from(versions *v, const url_record *r, fetch_record *now)
     pack_flush(&v->packs, v->env->txn);
     if (!fetch_record_get(v->env->txn, r->current, &old))
         return CHANGE_NONE;
-    if (has_same_body(&old, now))
+    if (fetch_has_same_content(&old, now))
         return has_same_wishes(now->response, old.response, false) ? CHANGE_NONE : CHANGE_MARKUP;
     now->text_hash = fetch_text_hash(v->env->txn, v->coder, now);
     return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
@@ -117,6 +133,13 @@ bool versions_must_see_whole(versions *v, const job *j, const url_record *r)
     fetch_record old;
     return j->record.status == 304 && j->is_conditional && fetch_record_get(v->env->txn, r->current, &old) &&
            !has_same_wishes(j->record.response, old.response, true);
+}
+
+/* With rendering turned off, the same shell does not take a rendered page away. */
+static bool has_same_bodies(const fetch_record *now, const fetch_record *old)
+{
+    return now->has_body == old->has_body && sha256_equal(&now->sha256, &old->sha256) &&
+           (!now->rendered.size || fetch_has_same_content(now, old));
 }
 
 static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
@@ -135,7 +158,7 @@ static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
         if (!span_equal(headers_get(now->response, kept[i]), headers_get(old.response, kept[i])))
             return false;
     return has_same_wishes(now->response, old.response, false) &&
-           (!status_is_success(now->status) || has_same_body(now, &old));
+           (!status_is_success(now->status) || has_same_bodies(now, &old));
 }
 
 static fetch_record record_of(versions *v, const job *j, const url_record *r, const discovery *l)
@@ -150,7 +173,7 @@ static fetch_record record_of(versions *v, const job *j, const url_record *r, co
     unsigned roles = l->flags & (j->is_html ? FOUND_AS_ASSET | FOUND_AS_SITEMAP
                                  : span_is(record.media_type, "application/pdf") ? FOUND_AS_ASSET
                                                                                  : 0);
-    if (roles &&
+    if (roles && !(l->flags & FOUND_AS_PART) &&
         !rules_judge(v->env, &j->url, &(discovery){l->flags & (FOUND_AS_SEED | FOUND_MOVED), l->depth})
              .reason)
         record.discovery.flags &= ~roles;
@@ -178,6 +201,7 @@ uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery
     url_record next = *r;
     next.state = URL_FETCHED;
     next.visit += j->is_revisit;
+    next.renders_stored = false;
     if (r->current && shows_nothing_new(v, j, r)) {
         revisit_schedule(v->env, &next, false);
         url_update(v->urls, STEP_TURN, k, next);
@@ -186,7 +210,7 @@ uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery
     uint64_t number = next.latest = v->last_fetch + 1;
     *record = record_of(v, j, r, l);
     if (record->has_body)
-        record->duplicate_of = store_body(v, j, &k->key, record, number);
+        record->duplicate_of = store_bodies(v, j, &k->key, record, number);
     record->change = change_from(v, r, record);
     log_append(v, record);
 
@@ -195,6 +219,7 @@ uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery
     } else {
         next.current = number;
         next.flags = record->discovery.flags;
+        next.scripts = fetch_scripting(record);
         next.holds = !fetch_is_page(record) ? HOLDS_OTHER
                      : record->duplicate_of ? HOLDS_DUPLICATE
                                             : HOLDS_PAGE;
@@ -220,10 +245,12 @@ void versions_adopt(versions *v, known_url *k, const frontier_event *done)
     next.latest = is_known ? next.latest : log_append(v, &fetch);
     if (!is_known && !fetch.failure) {
         next.current = next.latest;
+        next.scripts = fetch_scripting(&fetch);
         next.holds = fetch_is_page(&fetch) ? HOLDS_PAGE : HOLDS_OTHER;
     }
     next.state = fetch.failure ? URL_FAILED : URL_FETCHED;
     next.visit = done->visit;
+    next.renders_stored = false;
     next.flags = fetch.discovery.flags;
     next.depth = fetch.discovery.depth;
     next.steadiness = done->done.steadiness;

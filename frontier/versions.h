@@ -2,8 +2,8 @@
 #pragma once
 
 #include "frontier/job.h"
+#include "frontier/stored_page.h"
 #include "frontier/url_state.h"
-#include "storage/bodies.h"
 
 typedef struct {
     const frontier_env *env;
@@ -24,9 +24,9 @@ void versions_adopt(versions *v, known_url *k, const frontier_event *done);
 /* Tells of the fetch with that number as one of the URL's present visit. */
 void versions_tell_done(const frontier_env *env, const known_url *k, uint64_t number);
 
-/* Replaces *body. It may write to the store, so the record must not borrow from it. */
-bool versions_load_body(versions *v, const fetch_record *r, buf *body);
-/* The hash of a stored fetch's text without its markup, or 0 if its body is gone. */
-uint64_t fetch_text_hash(txn *t, coder *c, const fetch_record *r);
+/* As stored_page_load. It may write to the store, so the record must not borrow from it. */
+bool versions_load_page(versions *v, const fetch_record *r, buf *body, document *out);
+/* Gives a job the reply of a stored fetch, as it was served. False if its body is not here. */
+bool versions_fill_job(versions *v, uint64_t number, job *j);
 /* Whether a 304 has brought new wishes of the publisher, so that the page is to be fetched in full. */
 bool versions_must_see_whole(versions *v, const job *j, const url_record *r);

@@ -45,6 +45,8 @@ static due next_work(const waiting_hosts *w, const host *h)
     const frontier_env *env = w->env;
     if (!has_work(h) || h->settings.paused || !env_holds(env, h->node.key))
         return has_work(h) ? (due){LANE_PARKED, NEVER} : (due){0};
+    if (host_render_room(h) <= 0)
+        return (due){LANE_WAITING, AWAITS_BROWSER};
     bool is_spent = budget_spent_on_host(env->txn, env->settings, &h->record, &h->settings) ||
                     (w->hosts->counts->state.totals.revisits && budgets_spent(w->budgets));
     bool is_parked = true, has_parked = false, awaits_robots = false;

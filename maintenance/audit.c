@@ -162,6 +162,15 @@ static void check_pile(auditor *a)
             report(a, "it lies in that row", entry.url, &entry.discovery);
 }
 
+static bool has_sound_bodies(auditor *a, const fetch_record *r)
+{
+    body_ref bodies[2];
+    for (size_t i = fetch_kept_bodies(r, bodies); i--;)
+        if (!body_load(a->txn, a->coder, bodies[i], &a->body))
+            return false;
+    return true;
+}
+
 static void check_fetch(auditor *a)
 {
     fetch_record record;
@@ -171,7 +180,7 @@ static void check_fetch(auditor *a)
         report(a, "a record in the log of fetches is damaged", SPAN(""), NULL);
     else if (record.failure != FAILURE_DAMAGED && !find_record(a, record.url, &r))
         report(a, "it was fetched, but has no record", record.url, &record.discovery);
-    else if (fetch_keeps_body(&record) && !body_load(a->txn, a->coder, &record.sha256, record.size, &a->body))
+    else if (!has_sound_bodies(a, &record))
         report(a, "its body does not match its checksum", record.url, &record.discovery);
     a->totals->body_bytes += record.size;
 }

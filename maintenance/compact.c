@@ -1,7 +1,9 @@
 #include "maintenance/compact.h"
 
-#include "frontier/versions.h"
+#include "frontier/stored_page.h"
 #include "storage/successor.h"
+#include "base/option.h"
+#include "dedup/keys.h"
 
 #define WEIGHT_A_COMMIT (128 * MIB)
 
@@ -39,13 +41,13 @@ static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
          at >= number && newer < c->plan->keep && fetch_record_get(c->from, at, &step); at = step.previous) {
         if (step.failure && at != number)
             continue;
-        newer += later.url.len && !sha256_equal(&later.sha256, &step.sha256);
+        newer += later.url.len && !fetch_has_same_content(&later, &step);
         later = step;
     }
     return newer;
 }
 
-static bool copy_body(compactor *c, const fetch_record *r)
+static bool copy_body(compactor *c, const body_ref *r)
 {
     body_record body;
     c->bytes.len = 0;
@@ -74,8 +76,10 @@ static bool copy_fetch(compactor *c, uint64_t number, span bytes)
     }
     if (is_old)
         r.request = r.response = SPAN("");
-    if (fetch_keeps_body(&r) && !copy_body(c, &r))
-        return false;
+    body_ref bodies[2];
+    for (size_t i = fetch_kept_bodies(&r, bodies); i--;)
+        if (!copy_body(c, &bodies[i]))
+            return false;
     c->bytes.len = 0;
     fetch_record_encode(&r, &c->bytes);
     txn_put_numbered(c->to, TABLE_LOG, number, buf_span(&c->bytes));

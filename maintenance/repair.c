@@ -36,8 +36,10 @@ static void bury_fetch(txn *t, uint64_t number, span url_text)
                         &bytes);
     buf body = {0};
     coder *c = coder_new();
-    if (is_readable && fetch_keeps_body(&old) && !body_load(t, c, &old.sha256, old.size, &body))
-        txn_delete(t, TABLE_BODIES, sha256_span(&old.sha256));
+    body_ref bodies[2];
+    for (size_t i = is_readable ? fetch_kept_bodies(&old, bodies) : 0; i--;)
+        if (!body_load(t, c, bodies[i], &body))
+            txn_delete(t, TABLE_BODIES, sha256_span(&bodies[i].sha256));
     txn_put_numbered(t, TABLE_LOG, number, buf_span(&bytes));
     if (url_view(url_text, &u)) {
         url_key key = url_key_of(&u);

@@ -40,11 +40,7 @@ static json_t *ask_status(asking *a)
 static json_t *ask_summary(asking *a)
 {
     json_t *summary = status_full(&a->view);
-    buf page = {0};
     json_put(summary, "seeds", seeds_without_page(&a->view, SUMMARY_SEEDS));
-    if (find_script_only_page(&a->view, &page))
-        json_put(summary, "script_only", json_text(buf_span(&page)));
-    buf_free(&page);
     return summary;
 }
 
@@ -113,7 +109,7 @@ static json_t *give_body(asking *a, span url_text, const url_record *record)
         buf_printf(&why, "the node %.*s has it", SPAN_ARG(fetch.address));
     else if (!fetch_keeps_body(&fetch))
         buf_add_text(&why, "tiptoe compact or crawl --keep has dropped it");
-    else if (!body_load(a->view.txn, c, &fetch.sha256, fetch.size, a->body))
+    else if (!body_load(a->view.txn, c, fetch_served(&fetch), a->body))
         buf_add_text(&why, "it is damaged. tiptoe verify --repair has it fetched again");
     json_t *answer = why.len
                          ? NULL

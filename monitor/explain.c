@@ -16,7 +16,9 @@ void explain_fetch(const fetch_record *fetch, buf *out)
     else
         buf_printf(out, "the server answered %d", fetch->status);
     if (fetch->location.len)
-        buf_printf(out, ", a redirect to %.*s", SPAN_ARG(fetch->location));
+        buf_printf(out, ", %s %.*s",
+                   status_is_success(fetch->status) ? "and a script moves on to" : "a redirect to",
+                   SPAN_ARG(fetch->location));
     if (fetch->detail.len)
         buf_printf(out, ": %.*s", SPAN_ARG(fetch->detail));
 }
@@ -104,6 +106,9 @@ static json_t *describe_fetch(view *v, const fetch_record *fetch)
     json_put(row, "address", json_text_or_null(fetch->address));
     json_put(row, "protocol", json_text_or_null(fetch->protocol));
     json_put(row, "redirect", json_text_or_null(fetch->location));
+    json_t *notes = json_read(fetch->render_notes);
+    json_put(row, "render", notes ? notes : json_null());
+    json_put(row, "shell", json_boolean(fetch->marks & MARK_SHELL));
     json_put(row, "duplicate_of",
              json_text_or_null(fetch_record_get(v->txn, fetch->duplicate_of, &original) ? original.url
                                                                                         : SPAN("")));
@@ -141,7 +146,7 @@ static json_t *describe_robots(view *v, const url *u)
     json_t *row = json_null();
     if (origin != NO_ORIGIN && host_origin(&h, origin)->robots_at) {
         robots *rules = robots_parse(robots_file_get(v->txn, id, origin), v->settings->token);
-        robots_verdict verdict = robots_check(rules, u->target);
+        robots_verdict verdict = robots_check(rules, url_request_target(u));
         row = json_pack("{sbsoso}", "allowed", verdict.allowed, "line",
                         verdict.line ? json_integer(verdict.line) : json_null(), "rule",
                         json_text_or_null(verdict.rule));

@@ -25,10 +25,11 @@ static void gather(txn *t, const entry *e, buf *bytes)
         return;
     uint64_t number = txn_last_number(t, TABLE_LOG) + 1;
     body_record body = {0};
-    bool is_copy = fetch_is_page(&r) && body_record_get(t, &r.sha256, &body) &&
+    body_ref content = fetch_content(&r);
+    bool is_copy = fetch_is_page(&r) && body_record_get(t, &content.sha256, &body) &&
                    fetch_record_get(t, body.first_page, &old) && !url_has_key(old.url, &key);
     if (fetch_is_page(&r) && !is_copy)
-        body_record_put(t, &r.sha256, &(body_record){.first_page = number});
+        body_record_put(t, &content.sha256, &(body_record){.first_page = number});
     r.duplicate_of = is_copy ? body.first_page : 0;
     r.discovery.via = r.previous = 0;
     r.discovery.via_url = e->source;

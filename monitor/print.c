@@ -84,6 +84,12 @@ void print_leftovers(const json_t *status, buf *out)
     json_array_foreach (suspects, i, suspect)
         terminal_line(out, "  %s (%s links deep at %s)", json_get_text(suspect, "pattern"),
                       count_in(suspect, "depth").text, json_get_text(suspect, "url"));
+    char shells[80];
+    snprintf(shells, sizeof shells, "%s pages look like shells", count_in(status, "shells").text);
+    if (json_get_int(status, "shells"))
+        terminal_line(out, "%s, with scripts and little text. To run those in a browser, crawl with %s",
+                      json_get_int(status, "shells") == 1 ? "1 page looks like a shell" : shells,
+                      json_get_text(status, "advice_on_shells"));
     print_counts("Skipped:", json_object_get(status, "skipped"), skip_help_by_name, out);
 }
 
@@ -150,6 +156,9 @@ void print_status(const json_t *status, buf *out)
                   count_in(status, "in_flight").text);
     if (json_get_int(status, "revisits"))
         terminal_line(out, "To revisit  %s", count_in(status, "revisits").text);
+    if (json_get_int(status, "rendered") || json_get_int(status, "in_browser"))
+        terminal_line(out, "Rendered    %s (%s in the browser)", count_in(status, "rendered").text,
+                      count_in(status, "in_browser").text);
     terminal_line(out, "Failed      %s", count_in(status, "failed").text);
     terminal_line(out, "Hosts       %s", count_in(status, "hosts").text);
     if (json_get_int(status, "disk_bytes")) /* A cluster knows these only from its running nodes. */
@@ -220,6 +229,20 @@ void print_host(const json_t *detail, buf *out)
     print_list("Next URLs", "", json_object_get(detail, "next"), out);
 }
 
+static void print_rendering(const json_t *notes, buf *out)
+{
+    size_t i;
+    json_t *refusal, *refused = json_object_get(notes, "refused");
+    terminal_line(out, "  rendered  with %s: %s",
+                  format_amount(json_get_int(notes, "requests"), "request").text,
+                  json_get_text(notes, "why"));
+    print_if_there("  cut short", notes, "cut", out);
+    json_array_foreach (refused, i, refusal)
+        terminal_line(out, "  refused   %s: %s", json_get_text(refusal, "url"),
+                      json_get_text(refusal, "why"));
+    print_more(json_get_int(notes, "refusals"), json_array_size(refused), out);
+}
+
 static void print_visit(const json_t *visit, buf *out)
 {
     if (*json_get_text(visit, "error") && !json_get_int(visit, "status"))
@@ -232,6 +255,10 @@ static void print_visit(const json_t *visit, buf *out)
             format_bytes((uint64_t)json_get_int(visit, "size")).text, duration_in(visit, "seconds").text,
             json_get_text(visit, "address"), json_get_text(visit, "protocol"));
     print_if_there("  duplicate of ", visit, "duplicate_of", out);
+    if (json_is_object(json_object_get(visit, "render")))
+        print_rendering(json_object_get(visit, "render"), out);
+    else if (json_is_true(json_object_get(visit, "shell")))
+        terminal_line(out, "  it looks like a shell, and its scripts were not run (see --render)");
 }
 
 void print_explanation(const json_t *explanation, buf *out)

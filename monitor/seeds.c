@@ -3,11 +3,8 @@
 #include "dedup/keys.h"
 #include "monitor/explain.h"
 #include "monitor/hosts.h"
-#include "parser/content_types.h"
-#include "storage/bodies.h"
 #include "storage/lookup.h"
 
-#define FEW_FETCHES 10
 #define LOOKED_AT_IN_QUEUE 1000
 
 typedef struct {
@@ -111,32 +108,4 @@ json_t *seeds_without_page(view *v, size_t most)
     buf_free(&s.why);
     return json_pack("{sIsIso}", "count", (json_int_t)s.count, "waiting",
                      (json_int_t)MAX(v->state.totals.seeds_queued - s.parked, 0), "items", s.items);
-}
-
-static void ignore_link(void *context, const found_link *link)
-{
-    (void)context, (void)link;
-}
-
-bool find_script_only_page(view *v, buf *url_text)
-{
-    uint64_t last = txn_last_number(v->txn, TABLE_LOG);
-    coder *c = coder_new();
-    buf body = {0};
-    for (uint64_t number = 1; last <= FEW_FETCHES && number <= last && !url_text->len; number++) {
-        fetch_record fetch;
-        document doc = {0};
-        link_sink sink = {.found = ignore_link};
-        if (!fetch_record_get(v->txn, number, &fetch) || !fetch_is_page(&fetch) ||
-            !(fetch.discovery.flags & (FOUND_AS_SEED | FOUND_MOVED)) || !url_view(fetch.url, &doc.url) ||
-            !body_load(v->txn, c, &fetch.sha256, fetch.size, &body))
-            continue;
-        doc = (document){doc.url, fetch.response, fetch.media_type, buf_span(&body)};
-        links_find(&doc, &sink);
-        if (!sink.count && document_is_html(&doc) && span_search(doc.body, "<script") < doc.body.len)
-            buf_add(url_text, fetch.url);
-    }
-    buf_free(&body);
-    coder_free(c);
-    return url_text->len;
 }

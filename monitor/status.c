@@ -33,6 +33,7 @@ static const char *describe_limit(const char *limit)
         {"servers", "the time that servers take to answer"},
         {"bandwidth", "the cap on bandwidth (--bandwidth)"},
         {"cpu", "the processor (--threads)"},
+        {"browser", "the browser (--render, --memory)"},
         {"disk", "the time that the disk takes to sync"},
         {"network", "the network, which seems to be down"},
         {"paused", "a pause (tiptoe resume)"},
@@ -65,6 +66,8 @@ json_t *status_totals(view *v)
     json_put_text(status, "state", state->finished ? "finished" : v->is_running ? "running" : "stopped");
     json_object_update_new(status, totals_to_json(&state->totals));
     json_put_int(status, "in_flight", json_get_int(live, "in_flight"));
+    json_put_int(status, "in_browser", json_get_int(live, "in_browser"));
+    json_put_text(status, "advice_on_shells", v->settings->renders ? "--render always" : "--render auto");
     json_put_int(status, "hosts", state->hosts);
     json_put_int(status, "requests", state->requests);
     json_put_int(status, "bytes", state->bytes);
@@ -181,9 +184,9 @@ static void add_counts(json_t *to, const json_t *from)
 
 void status_merge(json_t *status, const json_t *own)
 {
-    static const char *const sums[] = {"duplicates",   "in_flight",   "requests",
-                                       "bytes",        "disk_bytes",  "bytes_per_second",
-                                       "parked_hosts", "parked_urls", "past_host_budget"};
+    static const char *const sums[] = {"duplicates",       "in_flight",        "requests",     "bytes",
+                                       "disk_bytes",       "bytes_per_second", "parked_hosts", "parked_urls",
+                                       "past_host_budget", "in_browser"};
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         json_put_int(status, sums[i], json_get_int(status, sums[i]) + json_get_int(own, sums[i]));
     json_array_extend(json_object_get(status, "suspects"), json_object_get(own, "suspects"));

@@ -86,6 +86,13 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
             break;
         }
     }
+    url_record routed;
+    buf_set(&other, buf_span(text));
+    url_add_route(typed, &other);
+    if (find_record(v, buf_span(&other), &routed)) {
+        *record = routed;
+        buf_swap(text, &other);
+    }
     buf_free(&form);
     buf_free(&other);
     return true;

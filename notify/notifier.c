@@ -154,12 +154,10 @@ static json_t *facts_of_page(notifier *n, uint64_t cursor, const fetch_record *s
     fetch_record_decode(buf_span(copy), &r);
     buf body = {0};
     facts found = {0};
-    document doc = {.headers = r.response, .media_type = r.media_type};
-    url_view(r.url, &doc.url);
-    if (r.change != CHANGE_GONE && frontier_load_body(n->frontier, &r, &body)) {
-        doc.body = buf_span(&body);
+    document doc;
+    if (r.change != CHANGE_GONE && frontier_load_page(n->frontier, &r, &body, &doc))
         document_facts(&doc, &found);
-    }
+    url_view(r.url, &doc.url);
     json_t *all = json_pack("{so so so si sI so}", "url", json_text(r.url), "detail", json_text(r.url),
                             "host", json_text(doc.url.host), "status", r.status, "cursor", (json_int_t)cursor,
                             "title", json_text(span_first(buf_span(&found.title), MOST_TITLE_BYTES)));

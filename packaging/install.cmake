@@ -26,7 +26,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, publicsuffix")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS poppler-utils)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS nats-server)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "chromium-headless-shell | chromium, nats-server")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It crawls from seed files, on one machine or many, survives any crash, and exports
 pages as JSON Lines, Markdown, CSV, WARC or WACZ.")
 include(CPack)

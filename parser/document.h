@@ -11,6 +11,7 @@ typedef struct {
     span body;
     bool is_sitemap;          /* It was named as one, whatever it claims to be. */
     const char *robots_token; /* For directives that address one crawler. */
+    bool is_rendered;         /* The body is what a browser made of the reply, and its links may be routes. */
 } document;
 
 /* What a linear scan can tell. All is UTF-8, and empty where the document has none. */

@@ -82,6 +82,7 @@ static void read_anchor(page *p, const tag *t)
 
 static void read_tag(page *p, const tag *t)
 {
+    p->sink->has_script |= t->kind == TAG_SCRIPT;
     p->sink->has_code |= t->kind == TAG_SCRIPT || t->kind == TAG_IFRAME;
     if (t->is_foreign && t->kind != TAG_A)
         return;
@@ -214,6 +215,11 @@ static bool is_repeat(reference recent[RECENT_REFERENCES], const reference *r)
     return is_same;
 }
 
+static bool is_anchor(const reference *r)
+{
+    return span_begins(r->raw, "#") && !span_begins(r->raw, "#/") && !span_begins(r->raw, "#!");
+}
+
 url html_base(const document *doc, span href, buf *text)
 {
     url base = doc->url;
@@ -238,8 +244,9 @@ void html_find_links(const document *doc, link_sink *sink)
     reference recent[RECENT_REFERENCES] = {0};
     sink->base = html_base(doc, html_source_text(&p.source, p.base, true), &base);
     BUF_EACH (p.references, const reference, r)
-        if (!(sink->is_a_set && is_repeat(recent, r)) &&
-            (base.len || !span_starts(r->raw, SPAN("#")))) /* That leads to the page itself. */
+        if (doc->is_rendered
+                ? !is_anchor(r) || base.len
+                : !(sink->is_a_set && is_repeat(recent, r)) && (base.len || !span_starts(r->raw, SPAN("#"))))
             add_reference(&p, r, sink);
     buf_free(&base);
     buf_free(&p.references);

@@ -8,6 +8,14 @@
 /* Cloudflare puts this in the place of a mailto: link, and a script of the page puts that back. */
 #define HIDDEN_MAIL_PATH "/cdn-cgi/l/email-protection"
 
+static void add_route(link_sink *sink, span reference)
+{
+    span fragment = span_after(reference, span_index(reference, '#'));
+    url_add_route(sink->route_anchor ? span_first(fragment, span_search(fragment, sink->route_anchor))
+                                     : fragment,
+                  &sink->scratch);
+}
+
 void links_add(link_sink *sink, span reference, const charset *encoding, unsigned flags)
 {
     if (sink->count >= MOST_LINKS || sink->bytes >= MOST_LINK_BYTES) {
@@ -19,6 +27,8 @@ void links_add(link_sink *sink, span reference, const charset *encoding, unsigne
     if (url_parse(reference, &sink->base, encoding, &sink->scratch) != URL_OK ||
         span_ends(buf_span(&sink->scratch), HIDDEN_MAIL_PATH))
         return;
+    if (sink->keeps_routes && !(flags & LINK_ASSET))
+        add_route(sink, reference);
     sink->count++;
     sink->bytes += sink->scratch.len;
     /* nofollow is about where a page leads, not about what it is made of. */
@@ -114,7 +124,11 @@ void links_begin(const document *doc, link_sink *sink)
     buf_free(&directives);
     sink->base = doc->url;
     sink->count = sink->bytes = 0;
-    sink->has_code = false;
+    sink->has_code = sink->has_script = false;
+    sink->keeps_routes = doc->is_rendered;
+    /* docsify writes a link to a heading as #/guide?id=install. */
+    sink->route_anchor =
+        doc->is_rendered && span_search(doc->body, "docsify") < doc->body.len ? "?id=" : NULL;
     sink->problem[0] = '\0';
 }
 

@@ -35,11 +35,14 @@ typedef struct {
     char problem[128]; /* Set if some links could not be read. */
 
     bool has_code; /* The page has a script, a frame or a refresh. */
+    bool has_script;
 
     /* For the content types. */
     url base;
     unsigned flags; /* For every link. */
     usec modified;  /* For the next one. */
+    bool keeps_routes;
+    const char *route_anchor; /* What begins an anchor within a route, or NULL. */
     size_t count, bytes;
     unsigned nesting;
     buf scratch;

@@ -160,6 +160,24 @@ static void get_robots(wire *in, frontier_event *e)
     e->robots.is_issuer = wire_more(in) && wire_get(in);
 }
 
+static void put_part(const frontier_event *e, buf *out)
+{
+    wire_put(out, e->part.id);
+    wire_put(out, (uint64_t)e->part.at);
+    wire_put(out, e->part.offset);
+    wire_put(out, e->part.total);
+    wire_put_span(out, e->part.bytes);
+}
+
+static void get_part(wire *in, frontier_event *e)
+{
+    e->part.id = wire_get(in);
+    e->part.at = wire_get_int(in);
+    e->part.offset = wire_get(in);
+    e->part.total = wire_get(in);
+    e->part.bytes = wire_get_span(in);
+}
+
 /* A record begins with its number here, and those numbers travel between nodes. */
 #define ORDER_RECORD 10
 static const struct {
@@ -168,13 +186,14 @@ static const struct {
     void (*put)(const frontier_event *e, buf *out);
     void (*get)(wire *in, frontier_event *e);
 } kinds[] = {
-    {1, EVENT_OFFERED, put_offer, get_offer},    {2, EVENT_DONE, put_done, get_done},
-    {3, EVENT_SKIPPED, put_skip, get_skip},      {4, EVENT_REVISIT, put_known, get_known},
-    {5, EVENT_PAUSED, put_pause, get_pause},     {6, EVENT_ASKED, put_robots, get_robots},
-    {7, EVENT_ANSWERED, put_robots, get_robots}, {8, EVENT_OFFERED, NULL, get_seed},
-    {9, EVENT_ROOT, put_root, get_root},         {11, EVENT_RESTATED},
-    {12, EVENT_IMPROVED, put_known, get_known},  {13, EVENT_BYTES, put_count, get_count},
-    {14, EVENT_COUNTED, put_count, get_count},
+    {1, EVENT_OFFERED, put_offer, get_offer},      {2, EVENT_DONE, put_done, get_done},
+    {3, EVENT_SKIPPED, put_skip, get_skip},        {4, EVENT_REVISIT, put_known, get_known},
+    {5, EVENT_PAUSED, put_pause, get_pause},       {6, EVENT_ASKED, put_robots, get_robots},
+    {7, EVENT_ANSWERED, put_robots, get_robots},   {8, EVENT_OFFERED, NULL, get_seed},
+    {9, EVENT_ROOT, put_root, get_root},           {11, EVENT_RESTATED},
+    {12, EVENT_IMPROVED, put_known, get_known},    {13, EVENT_BYTES, put_count, get_count},
+    {14, EVENT_COUNTED, put_count, get_count},     {15, EVENT_PART_ASKED, put_part, get_part},
+    {16, EVENT_PART_ANSWERED, put_part, get_part},
 };
 
 void record_of_event(const frontier_event *e, uint64_t author, buf *out)

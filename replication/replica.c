@@ -69,9 +69,9 @@ static void keep_essentials(const replica *r, fetch_record *fetch, buf *validato
                 "etag last-modified content-type x-robots-tag tdm-reservation tdm-policy content-signal"))
             buf_printf(validators, "%.*s: %.*s\r\n", SPAN_ARG(name), SPAN_ARG(span_first(value, KIB)));
     fetch->address = fetch->marks & MARK_ELSEWHERE ? fetch->address : span_of(r->member.node);
-    fetch->marks = MARK_ELSEWHERE;
+    fetch->marks = MARK_ELSEWHERE | (fetch->marks & MARK_SHELL);
     fetch->response = span_first(buf_span(validators), 8 * KIB);
-    fetch->request = fetch->protocol = fetch->detail = SPAN("");
+    fetch->request = fetch->protocol = fetch->detail = fetch->render_notes = fetch->upload = SPAN("");
     fetch->previous = fetch->duplicate_of = 0;
     fetch->change = CHANGE_NONE;
 }
@@ -79,9 +79,9 @@ static void keep_essentials(const replica *r, fetch_record *fetch, buf *validato
 static void on_event(void *context, const frontier_event *told)
 {
     static const entry_timing timings[EVENT_KINDS] = {
-        [EVENT_DONE] = ENTRY_USUAL,    [EVENT_SKIPPED] = ENTRY_USUAL, [EVENT_REVISIT] = ENTRY_USUAL,
-        [EVENT_BYTES] = ENTRY_USUAL,   [EVENT_ASKED] = ENTRY_ONCE,    [EVENT_ANSWERED] = ENTRY_ONCE,
-        [EVENT_RESTATED] = ENTRY_USUAL};
+        [EVENT_DONE] = ENTRY_USUAL,     [EVENT_SKIPPED] = ENTRY_USUAL,   [EVENT_REVISIT] = ENTRY_USUAL,
+        [EVENT_BYTES] = ENTRY_USUAL,    [EVENT_ASKED] = ENTRY_ONCE,      [EVENT_ANSWERED] = ENTRY_ONCE,
+        [EVENT_RESTATED] = ENTRY_USUAL, [EVENT_PART_ASKED] = ENTRY_ONCE, [EVENT_PART_ANSWERED] = ENTRY_ONCE};
     replica *r = context;
     frontier_event e = *told;
     entry_timing timing = timings[e.kind];

@@ -260,7 +260,7 @@ void scheduler_feed(scheduler *s, unsigned number, turn *turns, usec now)
     place *p = place_at(s, number);
     for (turn *t = turns, *next; t; t = next, p->turn_count++) {
         next = t->next;
-        if (t->is_robots)
+        if (t->goes_first)
             DL_PREPEND(p->turns, t);
         else
             DL_APPEND(p->turns, t);
@@ -450,7 +450,7 @@ void scheduler_finish(scheduler *s, turn *t, usec now)
     t->pace = p->pace;
     try_other_addresses(p, t);
     /* What these bring may change what can be asked next, and only the frontier can tell. */
-    t->halts_host = t->is_robots || t->failure || t->status == 403;
+    t->halts_host = t->goes_first || t->failure || t->status == 403;
     t->is_urgent = t->halts_host || !p->turn_count || (p->last_feed > 8 && p->turn_count == p->last_feed / 2);
     p->is_halted |= t->halts_host;
     bool runs_on = p->turns && !p->is_halted && pace_ready_at(&p->pace, p->terms.delay) <= now;

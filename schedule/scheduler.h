@@ -53,7 +53,7 @@ void scheduler_stop(scheduler *s);
 unsigned scheduler_enter(scheduler *s, host_id host, const pace *p, unsigned last);
 /* Only when no turn of the place is out. */
 void scheduler_leave(scheduler *s, unsigned place);
-/* Borrows a list of turns. Those for robots.txt go to the head. */
+/* Borrows a list of turns. */
 void scheduler_feed(scheduler *s, unsigned place, turn *turns, usec now);
 /* Gives back the list of turns that have not started, and halts the place. */
 turn *scheduler_recall(scheduler *s, unsigned place);

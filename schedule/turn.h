@@ -11,7 +11,8 @@ typedef struct turn {
     /* From the frontier. */
     span host_name;
     uint32_t depth;
-    bool is_robots, is_retry;
+    bool goes_first; /* Ahead of the host's queue: robots.txt, or what a page in the browser waits for. */
+    bool is_retry;
     usec expires; /* With the robots.txt that allowed it. */
 
     /* From the scheduler. */

@@ -154,7 +154,9 @@ static bool check_hosts(settings *s, error *err)
         if (!options_read(HOST_SETTINGS_TABLE, values, &own, err) || !check_login(s, &own.login, err) ||
             !check_headers(own.plain_headers, err))
             return FAIL(err, "for the host %s: %s", name, err->text);
+        s->renders |= own.render;
     }
+    s->renders |= s->render;
     s->hosts = json_object_size(hosts) ? hosts : NULL;
     buf site = {0};
     bool ok = true;
@@ -244,7 +246,8 @@ static const char *apply_sections(const settings *s, span site, host_settings *o
 host_settings settings_for_host(const settings *s, span site)
 {
     host_settings own = {s->delay, s->max_host_pages,
-                         .ignores_robots = json_object_getn(s->robotless, site.ptr, site.len)};
+                         .ignores_robots = json_object_getn(s->robotless, site.ptr, site.len),
+                         .render = s->render};
     apply_sections(s, site, &own);
     return own;
 }

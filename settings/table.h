@@ -10,6 +10,8 @@
 
 typedef enum { SCOPE_HOST, SCOPE_DOMAIN, SCOPE_PREFIX, SCOPE_ANY } scope_kind;
 
+typedef enum { RENDER_NEVER, RENDER_AUTO, RENDER_ALWAYS } render_mode;
+
 enum {
     SETTING_JUDGES = 1,  /* A change can undo a skip. */
     SETTING_ONCE = 2,    /* It holds for one run, and is not stored. */
@@ -32,6 +34,7 @@ typedef struct {
     bool paused, blocked, ignores_robots;
     login login;
     const json_t *plain_headers;
+    int render;
 } host_settings;
 
 /* Beside the options, the values have "hosts": for each host or *.domain, values of HOST_SETTINGS_TABLE. */
@@ -47,6 +50,8 @@ typedef struct {
     const json_t *include, *exclude, *allow_trap, *ignore_robots, *blocked;
     const char *types;
     bool follow_nofollow, assets, tdmrep;
+    int render;
+    const char *browser;
 
     int64_t max_pages, max_host_pages, max_domain_pages, max_bytes, max_host_bytes, max_depth, max_size,
         retries;
@@ -69,6 +74,7 @@ typedef struct {
     char *agent;                      /* The User-Agent header. */
     char *token;                      /* The name to look for in robots.txt. */
     bool has_login;                   /* For any host. */
+    bool renders;                     /* The same. */
     bool lifted[SKIP_COUNT];
 } settings;
 

@@ -85,14 +85,19 @@ static bool member_differs(const json_t *a, const json_t *b, const char *name)
     return was != is && !json_equal(was, is);
 }
 
-static bool lifts_a_block(const json_t *a, const json_t *b)
+static bool sections_differ(const json_t *a, const json_t *b, const char *member)
 {
     const char *name;
     json_t *section;
     json_object_foreach (json_object_get(a, "hosts"), name, section)
-        if (member_differs(section, json_object_get(json_object_get(b, "hosts"), name), "blocked"))
+        if (member_differs(section, json_object_get(json_object_get(b, "hosts"), name), member))
             return true;
     return false;
+}
+
+bool settings_differ_in(const json_t *a, const json_t *b, const char *name)
+{
+    return member_differs(a, b, name) || sections_differ(a, b, name) || sections_differ(b, a, name);
 }
 
 bool settings_differ(const json_t *a, const json_t *b, unsigned tag)
@@ -100,7 +105,7 @@ bool settings_differ(const json_t *a, const json_t *b, unsigned tag)
     for (const option *row = SETTINGS_TABLE.rows; row < SETTINGS_TABLE.rows + SETTINGS_TABLE.count; row++)
         if ((row->tags & tag) && member_differs(a, b, row->name))
             return true;
-    return (tag & SETTING_JUDGES) && (lifts_a_block(a, b) || lifts_a_block(b, a));
+    return (tag & SETTING_JUDGES) && (sections_differ(a, b, "blocked") || sections_differ(b, a, "blocked"));
 }
 
 bool settings_differ_for_workers(const json_t *a, const json_t *b)

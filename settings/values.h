@@ -14,7 +14,9 @@ json_t *settings_unsetting(const json_t *values);
 /* Whether a setting with the tag differs between two sets of values. */
 bool settings_differ(const json_t *a, const json_t *b, unsigned tag);
 
-/* The same for those that a running crawl cannot simply take. */
+/* Whether one differs, for the crawl or in any host's section. */
+bool settings_differ_in(const json_t *a, const json_t *b, const char *name);
+/* Whether one differs that a running crawl cannot simply take. */
 bool settings_differ_for_workers(const json_t *a, const json_t *b);
 
 /* The values of a host, made if there are none. */

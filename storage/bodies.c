@@ -122,20 +122,20 @@ bool body_read_stored(txn *t, const body_record *r, buf *out)
     return true;
 }
 
-bool body_unpack(coder *c, span stored, const char *codings, const sha256 *digest, uint64_t size, buf *out)
+bool body_unpack(coder *c, span stored, const char *codings, body_ref body, buf *out)
 {
-    if (coder_decode(c, span_of(codings), stored, 2 * size + STAGE_SLACK, out) != DECODED)
+    if (coder_decode(c, span_of(codings), stored, 2 * body.size + STAGE_SLACK, out) != DECODED)
         return false;
     sha256 found = sha256_of(buf_span(out));
-    return sha256_equal(&found, digest);
+    return sha256_equal(&found, &body.sha256);
 }
 
-bool body_load(txn *t, coder *c, const sha256 *digest, uint64_t size, buf *out)
+bool body_load(txn *t, coder *c, body_ref body, buf *out)
 {
     body_record record;
     buf stored = {0};
-    bool ok = body_record_get(t, digest, &record) && body_read_stored(t, &record, &stored) &&
-              body_unpack(c, buf_span(&stored), record.codings, digest, size, out);
+    bool ok = body_record_get(t, &body.sha256, &record) && body_read_stored(t, &record, &stored) &&
+              body_unpack(c, buf_span(&stored), record.codings, body, out);
     buf_free(&stored);
     return ok;
 }

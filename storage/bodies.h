@@ -9,6 +9,11 @@
 #include "storage/txn.h"
 
 typedef struct {
+    sha256 sha256;
+    uint64_t size; /* Both are of the decoded body. */
+} body_ref;
+
+typedef struct {
     uint64_t offset, length; /* In the stream. */
     char codings[32];        /* Of the stored bytes, as in Content-Encoding. */
     bool as_served;          /* Otherwise we did the compressing. */
@@ -38,6 +43,6 @@ void pack_close(pack_writer *w);
 /* Appends the stored bytes. False if some are missing. */
 bool body_read_stored(txn *t, const body_record *r, buf *out);
 /* Decodes stored bytes into *out, which it replaces. False unless they match the checksum. */
-bool body_unpack(coder *c, span stored, const char *codings, const sha256 *digest, uint64_t size, buf *out);
+bool body_unpack(coder *c, span stored, const char *codings, body_ref body, buf *out);
 /* All of the above in one. */
-bool body_load(txn *t, coder *c, const sha256 *digest, uint64_t size, buf *out);
+bool body_load(txn *t, coder *c, body_ref body, buf *out);

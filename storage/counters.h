@@ -16,6 +16,7 @@ typedef enum {
     COUNT_DOMAIN_PAGES, /* The same. */
     COUNT_PATH_MIXES,
     COUNT_LOOPS,
+    COUNT_IDLE_RENDERS, /* Pages in a row that the browser has added nothing to, or would not have. */
 } counter_kind;
 
 typedef struct {

@@ -34,6 +34,12 @@ void fetch_record_encode(const fetch_record *r, buf *out)
     wire_put(out, r->change);
     wire_put(out, r->marks);
     wire_put(out, r->text_hash);
+    if (r->render_notes.len || r->rendered.size || r->upload.len) {
+        wire_put_span(out, r->render_notes);
+        wire_put_span(out, r->upload);
+        wire_put(out, r->rendered.size);
+        buf_add(out, sha256_span(&r->rendered.sha256));
+    }
     wire_put_fixed(out, check_of(span_after(buf_span(out), start)), CHECK_BYTES);
 }
 
@@ -65,6 +71,13 @@ bool fetch_record_decode(span bytes, fetch_record *out)
     out->change = (change)(wire_get(&in) % (CHANGE_GONE + 1));
     out->marks = (unsigned)wire_get(&in);
     out->text_hash = wire_get(&in);
+    if (wire_more(&in)) {
+        out->render_notes = wire_get_span(&in);
+        out->upload = wire_get_span(&in);
+        out->rendered.size = wire_get(&in);
+        digest = wire_get_raw(&in, SHA256_SIZE);
+        memcpy(out->rendered.sha256.bytes, digest.len ? digest.ptr : "", digest.len);
+    }
     return !in.bad;
 }
 
@@ -73,6 +86,19 @@ bool fetch_record_get(txn *t, uint64_t number, fetch_record *out)
     span bytes;
     *out = (fetch_record){0};
     return number && txn_get_numbered(t, TABLE_LOG, number, &bytes) && fetch_record_decode(bytes, out);
+}
+
+bool fetch_has_same_content(const fetch_record *a, const fetch_record *b)
+{
+    body_ref ours = fetch_content(a), theirs = fetch_content(b);
+    return a->has_body == b->has_body && sha256_equal(&ours.sha256, &theirs.sha256);
+}
+
+size_t fetch_kept_bodies(const fetch_record *r, body_ref out[2])
+{
+    out[0] = fetch_served(r);
+    out[1] = r->rendered;
+    return fetch_keeps_body(r) ? 1 + (r->rendered.size > 0) : 0;
 }
 
 span discovery_source(txn *t, const discovery *l)

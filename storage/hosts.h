@@ -69,6 +69,7 @@ typedef struct {
 /* In place of a time, for a host that waits until it is called. */
 #define AWAITS_ADDRESS (NEVER - 1)
 #define AWAITS_ROBOTS (NEVER - 2)
+#define AWAITS_BROWSER (NEVER - 3)
 
 typedef struct {
     char *name; /* Less "www.". */

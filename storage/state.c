@@ -17,6 +17,8 @@ void totals_count(url_totals *totals, const url_record *r, int sign)
     totals->failed += r->state == URL_FAILED ? sign : 0;
     totals->fetched += r->holds != HOLDS_NOTHING ? sign : 0;
     totals->pages += r->holds >= HOLDS_PAGE ? sign : 0;
+    totals->shells += r->holds >= HOLDS_PAGE && r->scripts == SCRIPTS_WANTED ? sign : 0;
+    totals->rendered += r->holds >= HOLDS_PAGE && r->scripts == SCRIPTS_RUN ? sign : 0;
     totals->duplicates += r->holds == HOLDS_DUPLICATE ? sign : 0;
 }
 

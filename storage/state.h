@@ -6,7 +6,8 @@
 #include "storage/urls.h"
 
 /* Every count that follows from the URLs' records, so that `verify` can work it out again. */
-#define URL_COUNTERS(X) X(queued) X(fetched) X(pages) X(duplicates) X(failed) X(seeds_queued) X(revisits)
+#define URL_COUNTERS(X)                                                                                      \
+    X(queued) X(fetched) X(pages) X(duplicates) X(failed) X(seeds_queued) X(revisits) X(shells) X(rendered)
 
 typedef struct {
 #define COUNTER_AS_FIELD(name) int64_t name;

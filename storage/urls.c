@@ -49,6 +49,8 @@ bool url_record_decode(span bytes, url_record *out)
     wire in = {bytes, false};
     uint64_t kind = wire_get(&in);
     *out = (url_record){.state = (url_state)(kind & 7), .holds = (holding)(kind >> 3 & 3)};
+    out->scripts = (scripting)(kind >> 5 & 3);
+    out->renders_stored = kind >> 7 & 1;
     out->flags = (unsigned)wire_get(&in);
     out->depth = (uint32_t)wire_get(&in);
     out->visit = (uint32_t)wire_get(&in);
@@ -77,7 +79,7 @@ bool url_record_get(txn *t, const url_key *key, url_record *out)
 void url_record_put(txn *t, const url_key *key, const url_record *r)
 {
     buf out = {0};
-    wire_put(&out, r->state | r->holds << 3);
+    wire_put(&out, r->state | r->holds << 3 | r->scripts << 5 | (unsigned)r->renders_stored << 7);
     wire_put(&out, r->flags);
     wire_put(&out, r->depth);
     wire_put(&out, r->visit);

@@ -19,6 +19,7 @@ enum {
     FOUND_TRIED_TWICE = 1 << 7, /* Its own redirects have led back to it. */
     FOUND_IN_LOOP = 1 << 8,     /* Under a page that is a copy of one above it, which led there. */
     FOUND_AS_SIGN_OUT = 1 << 9, /* By the text of its links. */
+    FOUND_AS_PART = 1 << 10,    /* An asset that only a page in the browser has asked for. It has no turns. */
 };
 
 #define MOST_REDIRECTS 20
@@ -57,6 +58,9 @@ const char *url_state_name(url_state state);
 /* What the present version of a URL is. */
 typedef enum { HOLDS_NOTHING, HOLDS_OTHER, HOLDS_PAGE, HOLDS_DUPLICATE } holding;
 
+/* Whether its present version is a page that may need its scripts, or one that has had them run. */
+typedef enum { SCRIPTS_NEEDLESS, SCRIPTS_WANTED, SCRIPTS_RUN } scripting;
+
 typedef struct {
     url_state state;
     holding holds;
@@ -70,6 +74,8 @@ typedef struct {
     int64_t checked_at, revisit_at; /* The latter is 0 unless it has a row in TABLE_REVISITS. */
     int64_t steadiness;             /* Grows while it does not change. */
     uint32_t revisit_attempts;
+    scripting scripts;
+    bool renders_stored; /* Its revisit needs only the browser, and no request. */
 } url_record;
 
 bool url_record_decode(span bytes, url_record *out);
@@ -80,6 +86,12 @@ void url_record_put(txn *t, const url_key *key, const url_record *r);
 static inline bool url_is_concluded(const url_record *r)
 {
     return r->state == URL_FETCHED || r->state == URL_FAILED;
+}
+
+/* Whether it can be queued or visited again. A part comes again only with its page. */
+static inline bool url_has_turns(const url_record *r)
+{
+    return url_is_concluded(r) && !(r->flags & FOUND_AS_PART);
 }
 
 /* The fetch that stands for the URL in an export. */

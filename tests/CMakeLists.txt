@@ -3,7 +3,7 @@ add_library(test_support STATIC support/support.c)
 target_link_libraries(test_support PUBLIC PkgConfig::check tt_base)
 
 # Each folder is linked alone and whole, so a call upward or sideways is a link error.
-foreach(name base url settings robots dedup parser extract storage fetch schedule frontier export cluster replication maintenance monitor control notify crawler dashboard)
+foreach(name base url settings robots dedup parser extract storage fetch schedule frontier render export cluster replication maintenance monitor control notify crawler dashboard)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
     add_executable(${name}_test support/main.c ${sources})
     target_link_libraries(${name}_test PRIVATE test_support tt_${name})

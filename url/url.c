@@ -170,7 +170,7 @@ static url_result parse_clean(span in, const url *base, const charset *encoding,
         buf_add(out, folder_of(base->path));
         add_path(out, root, path);
     } else {
-        buf_add(out, query.len ? base->path : base->target);
+        buf_add(out, query.len ? base->path : url_request_target(base));
     }
     add_query(out, query, encoding);
     return URL_OK;
@@ -207,6 +207,16 @@ url_result url_parse(span input, const url *base, const charset *encoding, buf *
     return result;
 }
 
+void url_add_route(span input, buf *out)
+{
+    span rest = span_trim(span_after(input, span_index(input, '#') + 1)), route = span_cut(&rest, '#');
+    /* The empty route is the page itself. */
+    if ((!span_begins(route, "/") && !span_begins(route, "!")) || span_among(route, "/ ! !/"))
+        return;
+    buf_add_char(out, '#');
+    add_escaped(out, route, IN_QUERY);
+}
+
 url_result url_parse_typed(span input, buf *out, bool *guessed)
 {
     input = span_trim(input);
@@ -231,8 +241,10 @@ bool url_view(span text, url *out)
     span rest = span_after(text, out->https ? 8 : 7), authority = span_first(rest, span_index(rest, '/'));
     out->target = span_after(rest, authority.len);
     out->origin = span_first(text, text.len - out->target.len);
-    out->path = span_first(out->target, span_index(out->target, '?'));
-    out->query = span_after(out->target, out->path.len);
+    span asked = span_first(out->target, span_index(out->target, '#'));
+    out->route = span_after(out->target, asked.len);
+    out->path = span_first(asked, span_index(asked, '?'));
+    out->query = span_after(asked, out->path.len);
     uint64_t port;
     bool has_port = split_port(authority, out->https, &out->host, &port);
     out->port = (uint16_t)port;

@@ -1,0 +1,87 @@
+#include "parser/shells.h"
+
+#include "parser/html_charset.h"
+
+#define LITTLE_TEXT_AROUND_MOUNT 1000
+#define MOST_LINKS_OF_SHELL 60 /* With more it is an index, whose links are its content. */
+
+#define MOUNTS "root app __next __nuxt ___gatsby svelte react-root app-root main-app q-app"
+#define FURNITURE "nav header footer noscript template select svg"
+
+typedef struct {
+    page_measure measure;
+    unsigned furniture; /* How many such elements are open. */
+    size_t own_links;   /* Outside them. */
+    bool in_link, at_mount;
+} survey;
+
+static size_t count_shown(span text)
+{
+    size_t count = 0;
+    for (size_t comment; text.len; text = span_after(text, span_search(text, "-->") + strlen("-->"))) {
+        comment = span_index(text, '<');
+        for (size_t i = 0; i < comment; i++)
+            count += !is_space(text.ptr[i]);
+        text = span_after(text, comment);
+    }
+    return count;
+}
+
+static bool is_code(const tag *script)
+{
+    span type = span_trim(tag_attribute(script, "type"));
+    return !type.len || !(span_ends(type, "json") || span_ends(type, "/plain"));
+}
+
+static bool is_mount(const tag *t)
+{
+    return span_among(t->name, "main app-root") ||
+           (t->attributes.len && span_is(t->name, "div") && span_among(tag_attribute(t, "id"), MOUNTS));
+}
+
+static void note_tag(survey *s, const tag *t)
+{
+    s->measure.has_empty_mount |= s->at_mount && t->is_end;
+    s->at_mount = !t->is_end && is_mount(t);
+    if (t->kind == TAG_A) {
+        s->in_link = !t->is_end;
+        s->measure.links += !t->is_end;
+        s->own_links += !t->is_end && !s->furniture;
+    } else if (t->kind == TAG_SCRIPT) {
+        s->measure.has_script |= !t->is_end && is_code(t);
+    } else if (t->name.len >= 3 && span_among(t->name, FURNITURE) && !tag_is_self_closing(t)) {
+        s->furniture = t->is_end ? s->furniture - (s->furniture > 0) : s->furniture + 1;
+    }
+}
+
+static survey survey_page(const document *doc, size_t enough)
+{
+    survey s = {0};
+    html_source source;
+    html_source_open(&source, doc);
+    source.scanner.every_tag = source.scanner.every_end = true;
+    const char *from = source.scanner.at;
+    for (tag t; s.measure.text < enough && tags_next(&source.scanner, &t); from = source.scanner.at) {
+        size_t shown =
+            s.furniture || s.in_link ? 0 : count_shown(span_between(from, t.name.ptr - 1 - t.is_end));
+        s.measure.text += shown;
+        s.at_mount &= !shown;
+        note_tag(&s, &t);
+    }
+    s.measure.text += s.measure.text < enough ? count_shown(span_between(from, source.scanner.end)) : 0;
+    html_source_close(&source);
+    return s;
+}
+
+page_measure measure_page(const document *doc, size_t enough)
+{
+    return survey_page(doc, enough).measure;
+}
+
+bool looks_like_shell(const document *doc)
+{
+    survey s = survey_page(doc, LITTLE_TEXT_AROUND_MOUNT);
+    return s.measure.has_script &&
+           (s.measure.has_empty_mount ? s.measure.text < LITTLE_TEXT_AROUND_MOUNT
+                                      : s.measure.text < LITTLE_TEXT && s.own_links <= MOST_LINKS_OF_SHELL);
+}
