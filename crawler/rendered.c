@@ -80,6 +80,13 @@ static bool is_spoilt(const page_in_browser *page, const document *served, const
     return page->has_lost_part && is_poor && looks_like_shell(served);
 }
 
+/* A script that is refused its data may put an error in the place of all that the server had written. */
+static bool has_wiped_page(const render_task *task, const document *served, const document *shown)
+{
+    return task->refusals && measure_page(shown, LITTLE_TEXT).text < LITTLE_TEXT &&
+           measure_page(served, 2 * LITTLE_TEXT).text >= 2 * LITTLE_TEXT;
+}
+
 void read_rendered(const page_in_browser *page, span served_body, const settings *s, coder *c)
 {
     const render_task *task = &page->task;
@@ -105,6 +112,8 @@ void read_rendered(const page_in_browser *page, span served_body, const settings
         r->has_body = false;
         return;
     }
+    if (has_wiped_page(task, &served, &shown))
+        shown = served;
     if (shown.is_rendered)
         keep_document(j, &shown, c);
     links_find(&shown, &(link_sink){link_encode, &j->links, s->assets, s->has_login, .is_a_set = true});

@@ -3,9 +3,11 @@
 #include "base/slots.h"
 #include "base/thread.h"
 #include "crawler/rendered.h"
+#include "parser/html_charset.h"
 #include "render/tabs.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -25,6 +27,7 @@ struct renderer {
     tabs *tabs;
     coder *coder;
     buf decoded;
+    char content_type[160];
     pthread_t thread;
     int doorbell;
 
@@ -41,9 +44,17 @@ static page_reply reply_of(renderer *r, const job *j)
     return (page_reply){j->record.status, j->record.response, buf_span(&r->decoded), j->part.fresh_for};
 }
 
+/* The browser is told what we take the page for, so that its text is the same with scripts and without. */
 static page_reply on_load(void *context, render_task *task)
 {
-    return reply_of(context, page_of(task)->job);
+    renderer *r = context;
+    const job *j = page_of(task)->job;
+    page_reply reply = reply_of(r, j);
+    document doc = {j->url, reply.headers, j->record.media_type, reply.body};
+    snprintf(r->content_type, sizeof r->content_type, "%.*s; charset=%s", SPAN_ARG(doc.media_type),
+             html_charset(&doc, &(span){reply.body.ptr, reply.body.len})->name);
+    reply.content_type = span_of(r->content_type);
+    return reply;
 }
 
 static void send_to_frontier(renderer *r, job *j)

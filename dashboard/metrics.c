@@ -14,6 +14,8 @@ static const metric metrics[] = {
     {"urls_to_revisit", "gauge", "revisits", NULL, "URLs that have a next visit."},
     {"pages", "gauge", "pages", NULL, "Pages, with their duplicates."},
     {"duplicate_pages", "gauge", "duplicates", NULL, "Pages whose body another URL gave first."},
+    {"shell_pages", "gauge", "shells", NULL, "Pages that seem to need scripts that were not run."},
+    {"rendered_pages", "gauge", "rendered", NULL, "Pages whose scripts were run."},
     {"hosts", "gauge", "hosts", NULL, "Hosts that have had a URL queued."},
     {"parked_hosts", "gauge", "parked_hosts", NULL, "Hosts whose queues cannot move now."},
     {"requests_in_flight", "gauge", "in_flight", NULL, "Requests that await their reply."},

@@ -122,6 +122,7 @@ bool extractor_run(extractor *e, const document *doc, wanted want, extraction *o
     json_write_with_bytes(want.picks ? want.picks : json_null(), SPAN(""), &e->message);
     wire_put(&e->message, want.parts);
     wire_put(&e->message, doc->is_sitemap);
+    wire_put(&e->message, doc->is_rendered);
     const span fields[] = {doc->url.text, doc->headers, doc->media_type, doc->body};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         wire_put_span(&e->message, fields[i]);
@@ -144,6 +145,7 @@ static void answer(buf *message, extraction *result)
     json_t *picks = json_read(wire_get_span(&in));
     wanted want = {(unsigned)wire_get(&in), picks};
     document doc = {.is_sitemap = wire_get(&in)};
+    doc.is_rendered = wire_get(&in);
     url_view(wire_get_span(&in), &doc.url);
     doc.headers = wire_get_span(&in);
     doc.media_type = wire_get_span(&in);

@@ -138,9 +138,9 @@ bool html_extract(const document *doc, wanted want, effort how, extraction *out)
     if (is_built) {
         tree_tidy(&t);
         node *root = tree_node(&t, 0);
-        write_parts(
-            &(outline){root, html_base(doc, base_reference(root, &room), &base), encoding, NODE_UNSEEN}, want,
-            html.len, out);
+        write_parts(&(outline){root, html_base(doc, base_reference(root, &room), &base), encoding,
+                               NODE_UNSEEN, doc->is_rendered},
+                    want, html.len, out);
     }
     tree_free(&t);
     buf_free(&decoded);

@@ -9,6 +9,7 @@ typedef struct {
     url base;
     const charset *encoding;
     unsigned omitted; /* Flags of nodes. */
+    bool has_routes;
     bool omits_links; /* Their targets, and not their text. */
 } outline;
 

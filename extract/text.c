@@ -104,6 +104,8 @@ void write_links(const outline *o, buf *out)
         if (w.leaving || (kind != GUMBO_TAG_A && kind != GUMBO_TAG_AREA) ||
             !outline_resolve(o, node_value(w.at, "href", &room), &target))
             continue;
+        if (o->has_routes)
+            url_add_route(node_value(w.at, "href", &room), &target);
         write_text(o, w.at, &text);
         node *image = kind == GUMBO_TAG_AREA ? w.at : text.len ? NULL : node_find(w.at, GUMBO_TAG_IMG);
         buf_add_collapsed(&line, image ? node_value(image, "alt", &room) : buf_span(&text));

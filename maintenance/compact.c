@@ -1,9 +1,9 @@
 #include "maintenance/compact.h"
 
-#include "frontier/stored_page.h"
-#include "storage/successor.h"
 #include "base/option.h"
 #include "dedup/keys.h"
+#include "frontier/stored_page.h"
+#include "storage/successor.h"
 
 #define WEIGHT_A_COMMIT (128 * MIB)
 

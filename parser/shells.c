@@ -12,7 +12,8 @@ typedef struct {
     page_measure measure;
     unsigned furniture; /* How many such elements are open. */
     size_t own_links;   /* Outside them. */
-    bool in_link, at_mount;
+    size_t fallback;    /* Text within <noscript>. */
+    bool in_link, in_noscript, at_mount;
 } survey;
 
 static size_t count_shown(span text)
@@ -43,13 +44,14 @@ static void note_tag(survey *s, const tag *t)
 {
     s->measure.has_empty_mount |= s->at_mount && t->is_end;
     s->at_mount = !t->is_end && is_mount(t);
-    if (t->kind == TAG_A) {
+    if (span_is(t->name, "a")) {
         s->in_link = !t->is_end;
         s->measure.links += !t->is_end;
         s->own_links += !t->is_end && !s->furniture;
     } else if (t->kind == TAG_SCRIPT) {
         s->measure.has_script |= !t->is_end && is_code(t);
     } else if (t->name.len >= 3 && span_among(t->name, FURNITURE) && !tag_is_self_closing(t)) {
+        s->in_noscript = span_is(t->name, "noscript") ? !t->is_end : s->in_noscript;
         s->furniture = t->is_end ? s->furniture - (s->furniture > 0) : s->furniture + 1;
     }
 }
@@ -62,8 +64,9 @@ static survey survey_page(const document *doc, size_t enough)
     source.scanner.every_tag = source.scanner.every_end = true;
     const char *from = source.scanner.at;
     for (tag t; s.measure.text < enough && tags_next(&source.scanner, &t); from = source.scanner.at) {
-        size_t shown =
-            s.furniture || s.in_link ? 0 : count_shown(span_between(from, t.name.ptr - 1 - t.is_end));
+        span text = span_between(from, t.name.ptr - 1 - t.is_end);
+        size_t shown = s.furniture || s.in_link ? 0 : count_shown(text);
+        s.fallback += s.in_noscript ? count_shown(text) : 0;
         s.measure.text += shown;
         s.at_mount &= !shown;
         note_tag(&s, &t);
@@ -81,7 +84,7 @@ page_measure measure_page(const document *doc, size_t enough)
 bool looks_like_shell(const document *doc)
 {
     survey s = survey_page(doc, LITTLE_TEXT_AROUND_MOUNT);
-    return s.measure.has_script &&
+    return s.measure.has_script && s.fallback < LITTLE_TEXT_AROUND_MOUNT &&
            (s.measure.has_empty_mount ? s.measure.text < LITTLE_TEXT_AROUND_MOUNT
                                       : s.measure.text < LITTLE_TEXT && s.own_links <= MOST_LINKS_OF_SHELL);
 }

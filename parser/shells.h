@@ -3,7 +3,7 @@
 
 #include "parser/document.h"
 
-#define LITTLE_TEXT 200 /* A page with less may be a shell. */
+#define LITTLE_TEXT ((size_t)200) /* A page with less may be a shell. */
 
 typedef struct {
     size_t text;  /* Bytes that are shown, outside links, headers, footers and menus. White space does not

@@ -155,8 +155,11 @@ json_t *reply_parameters(const char *request_id, const page_reply *reply)
     json_t *headers = json_array();
     buf text = {0};
     for (span rest = reply->headers, name, value; headers_next(&rest, &name, &value);)
-        if (!span_among(name, SPENT_HEADERS) && is_well_formed(name, value))
+        if (!span_among(name, SPENT_HEADERS) && is_well_formed(name, value) &&
+            !(reply->content_type.len && span_is(name, "content-type")))
             add_header(headers, name, value);
+    if (reply->content_type.len)
+        add_header(headers, SPAN("Content-Type"), reply->content_type);
     buf_printf(&text, "max-age=%lld", (long long)(reply->fresh_for / SECOND));
     add_header(headers, SPAN("Cache-Control"),
                reply->fresh_for >= SECOND ? buf_span(&text) : SPAN("no-store"));

@@ -13,6 +13,8 @@
 #define MOST_TASKS_WITHOUT_TIME 1000
 #define TIME_TO_OPEN MINUTE
 #define TIME_TO_RESCUE (5 * SECOND)
+#define WAIT_FOR_CODE (2 * SECOND)
+#define WAIT_FOR_DATA (20 * SECOND)
 #define LONGEST_REST SECOND
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -41,6 +43,7 @@ typedef enum {
 typedef struct {
     uint64_t id;
     char *name, *url; /* The first is the browser's for it. */
+    bool is_code;
 } open_request;
 
 struct tab {
@@ -52,7 +55,7 @@ struct tab {
     stage stage;
     int64_t awaited, lead_ms;
     usec deadline; /* Of a stage that is not the page's own. */
-    buf last_page;
+    bool has_had_page;
 
     render_task *task;
     request_tally tally;
@@ -110,7 +113,6 @@ render_task *tab_close(tab *t)
     drop_requests(t);
     browser_send(t->browser, "", "Target.disposeBrowserContext",
                  json_pack("{ss}", "browserContextId", t->context));
-    buf_free(&t->last_page);
     free(t);
     return task;
 }
@@ -135,9 +137,19 @@ bool tab_is_spent(const tab *t)
     return t->stage == SPENT;
 }
 
-usec tab_waited(const tab *t)
+/* Scripts and styles will be in the cache when the page starts over, but data has to be asked for again. */
+usec tab_yields_at(const tab *t)
 {
-    return t->open.len ? t->time_waited + clock_steady() - t->counted_until : 0;
+    usec patience = WAIT_FOR_CODE;
+    BUF_EACH (t->open, const open_request, r)
+        patience = r->is_code ? patience : WAIT_FOR_DATA;
+    return t->open.len ? t->counted_until - t->time_waited + patience : NEVER;
+}
+
+void tab_list_requests(const tab *t, buf *ids)
+{
+    BUF_EACH (t->open, const open_request, r)
+        BUF_PUSH(ids, r->id);
 }
 
 static void navigate(tab *t, stage next, span to)
@@ -147,18 +159,17 @@ static void navigate(tab *t, stage next, span to)
 
 static void begin(tab *t)
 {
-    span page = url_without_route(&t->task->url);
     t->time_used = t->time_waited = 0;
     t->counted_until = clock_steady();
     t->has_document = t->wants_to_leave = false;
     command(t, "Storage.clearDataForOrigin",
             json_pack("{so ss}", "origin", json_text(t->task->url.origin), "storageTypes",
                       "cookies,local_storage,indexeddb,cache_storage"));
-    if (t->task->url.route.len && t->last_page.len)
+    if (t->task->url.route.len && t->has_had_page)
         navigate(t, LEAVING, SPAN("about:blank"));
     else
         navigate(t, LOADING, t->task->url.text);
-    buf_set(&t->last_page, page);
+    t->has_had_page = true;
 }
 
 void tab_render(tab *t, render_task *task)
@@ -288,7 +299,8 @@ static void on_part_request(tab *t, const char *name, const json_t *paused)
         return;
     }
     count_time(t);
-    open_request opened = {request.id = random_number(), span_copy(span_of(name)), span_copy(url_text)};
+    open_request opened = {request.id = random_number(), span_copy(span_of(name)), span_copy(url_text),
+                           request.is_code};
     BUF_PUSH(&t->open, opened);
     t->listener->ask(t->listener->context, t->task, &request);
 }

@@ -16,8 +16,10 @@ uint64_t tab_site(const tab *t);
 render_task *tab_task(const tab *t);
 bool tab_is_idle(const tab *t);
 bool tab_is_spent(const tab *t); /* It takes no more pages, and is to be closed. */
-/* For how long its page has been waiting for replies, in all. */
-usec tab_waited(const tab *t);
+/* From when its page has waited so long for its host that another should have the tab; or NEVER. */
+usec tab_yields_at(const tab *t);
+/* Appends the ids of the requests that are out. */
+void tab_list_requests(const tab *t, buf *ids);
 
 void tab_render(tab *t, render_task *task); /* For a tab that is new or idle. */
 /* Each gives whether it was for this tab. `reply` is NULL for a request that is refused, or has failed. */

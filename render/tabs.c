@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #define MOST_TRIES 3
+#define MOST_TIMES_SET_ASIDE 3
 #define PAGES_IN_A_RUN 20 /* That a site's tab takes while other sites wait. */
 #define BACKLOG_FOR_ANOTHER_TAB 4
 #define LONGEST_IDLENESS MINUTE
@@ -21,6 +22,7 @@ struct tabs {
     const render_listener *listener;
     browser *browser;
     render_task *waiting;
+    map set_aside; /* By site. Such a page waits for a slow host without a tab, and then starts over. */
     usec busy_at;
     unsigned cores, count;
     holder holders[];
@@ -37,6 +39,7 @@ tabs *tabs_new(const browser_config *config, unsigned most_tabs, const render_li
 
 static void hand_back(tabs *all, render_task *task)
 {
+    buf_free(&task->awaited);
     all->listener->done(all->listener->context, task);
 }
 
@@ -70,6 +73,24 @@ static void stop_browser(tabs *all)
     all->browser = NULL;
 }
 
+static void set_aside(tabs *all, holder *s)
+{
+    render_task *task = tab_task(s->tab);
+    tab_list_requests(s->tab, &task->awaited);
+    tab_close(s->tab);
+    *s = (holder){0};
+    start_afresh(task);
+    task->times_set_aside++;
+    map_add(&all->set_aside, &task->node, task->site);
+}
+
+static void bring_back(tabs *all, render_task *task)
+{
+    map_remove(&all->set_aside, &task->node);
+    buf_free(&task->awaited);
+    DL_PREPEND(all->waiting, task);
+}
+
 void tabs_withdraw(tabs *all, bool (*is_meant)(const render_task *task, const void *context),
                    const void *context)
 {
@@ -78,6 +99,11 @@ void tabs_withdraw(tabs *all, bool (*is_meant)(const render_task *task, const vo
         if (s->tab && (task = tab_task(s->tab)) &&
             (task->is_withdrawn = !is_meant || is_meant(task, context)))
             close_tab(all, s);
+    for (map_node *node = all->set_aside.oldest, *later; node; node = later) {
+        later = map_next(node);
+        if (!is_meant || is_meant(OWNER_OF(node, render_task, node), context))
+            bring_back(all, OWNER_OF(node, render_task, node));
+    }
     DL_FOREACH_SAFE(all->waiting, task, next)
     {
         if ((task->is_withdrawn = !is_meant || is_meant(task, context))) {
@@ -104,12 +130,23 @@ render_task *tabs_answer(tabs *all, uint64_t request, const page_reply *reply, s
     EACH_HOLDER (all, s)
         if (s->tab && tab_take_reply(s->tab, request, reply, refusal))
             return tab_task(s->tab);
+    for (map_node *node = all->set_aside.oldest; node; node = map_next(node)) {
+        render_task *task = OWNER_OF(node, render_task, node);
+        BUF_EACH (task->awaited, uint64_t, id) {
+            if (*id != request)
+                continue;
+            *id = BUF_ITEMS(task->awaited, uint64_t)[(task->awaited.len -= sizeof *id) / sizeof *id];
+            if (!task->awaited.len)
+                bring_back(all, task);
+            return NULL;
+        }
+    }
     return NULL;
 }
 
 static unsigned tabs_of(tabs *all, uint64_t site)
 {
-    unsigned count = 0;
+    unsigned count = map_find(&all->set_aside, site) ? all->count : 0;
     EACH_HOLDER (all, s)
         count += s->tab && tab_site(s->tab) == site;
     return count;
@@ -176,6 +213,24 @@ static void give_out_tabs(tabs *all)
     }
 }
 
+/* Gives when to look again. */
+static usec make_room(tabs *all)
+{
+    usec next = NEVER;
+    EACH_HOLDER (all, s) {
+        const render_task *task = s->tab ? tab_task(s->tab) : NULL;
+        if (!task || task->times_set_aside == MOST_TIMES_SET_ASIDE || tab_yields_at(s->tab) == NEVER ||
+            map_find(&all->set_aside, task->site) || !first_without_tab(all))
+            continue;
+        next = MIN(next, tab_yields_at(s->tab));
+        if (next <= clock_steady()) {
+            set_aside(all, s);
+            break;
+        }
+    }
+    return next;
+}
+
 static void take_messages(tabs *all)
 {
     for (json_t *message; (message = browser_next_message(all->browser)); json_decref(message))
@@ -201,10 +256,12 @@ bool tabs_work(tabs *all, int wake_fd, error *err)
         poll(&(struct pollfd){wake_fd, POLLIN}, 1, -1);
         return true;
     }
+    all->busy_at = all->browser ? all->busy_at : clock_steady();
     if (!all->browser && !(all->browser = browser_start(all->config, err)))
         return false;
     give_out_tabs(all);
-    usec patience = check_times(all) - clock_steady();
+    usec yields_at = make_room(all), patience = check_times(all);
+    patience = MIN(patience, yields_at) - clock_steady();
     bool is_alive = browser_wait(all->browser, wake_fd, patience);
     take_messages(all);
     if (!is_alive && !browser_has_answered(all->browser))

@@ -2,19 +2,23 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/map.h"
 #include "url/url.h"
 
 typedef struct {
     int status;
     span headers, body; /* The latter is decoded. */
     usec fresh_for;
+    span content_type; /* In place of the header's, unless it is empty. */
 } page_reply;
 
 typedef struct render_task {
     struct render_task *prev, *next;
     url url;
     uint64_t site; /* Pages of different sites share nothing. */
-    unsigned tries;
+    unsigned tries, times_set_aside;
+    map_node node; /* Among those that are set aside, */
+    buf awaited;   /* until the requests with these ids have been answered. */
 
     /* What came of it. */
     buf document;    /* UTF-8 behind a byte order mark. Empty if the page gave none. */

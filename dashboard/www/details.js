@@ -38,6 +38,7 @@ async function pageText(url) {
 export async function explain(url) {
   const story = await ask("explain", { url }).catch(complain);
   if (!story) return;
+  const render = story.visits?.[0]?.render;
   show(story.url, facts([
     ["State", `${story.state}: ${story.why}`],
     ["robots.txt", ruling(story.robots)],
@@ -46,6 +47,9 @@ export async function explain(url) {
     ["Duplicate of", story.visits?.[0]?.duplicate_of && urlLink(story.visits[0].duplicate_of)],
     ["Similar", story.similar?.map(urlLink)],
     ["Visits", story.visits?.map(visitLine)],
+    ["Rendered", render?.why ?? (story.visits?.[0]?.shell && "No, though it looks like a shell")],
+    ["Cut short", render?.cut],
+    ["Refused", render?.refused?.map((/** @type {any} */ item) => element("span", {}, `${item.url}: ${item.why}`))],
     ["Next visit", moment(story.next_visit)],
   ]), ...(story.visits?.length ? await pageText(story.url) : []));
 }

@@ -27,7 +27,8 @@ const ranked = (counts) => Object.entries(counts).map(([name, value]) => ({ name
 export function showTotals(totals) {
   const skipped = ranked(totals.skipped);
   const figures = [["Fetched", count(totals.fetched)], ["Queued", count(totals.queued)], ["Failed", count(totals.failed)],
-    ["Skipped", count(skipped.reduce((sum, row) => sum + row.value, 0))], ["Hosts", count(totals.hosts)], ["On disk", bytes(totals.disk_bytes)]];
+    ["Skipped", count(skipped.reduce((sum, row) => sum + row.value, 0))], ["Hosts", count(totals.hosts)], ["On disk", bytes(totals.disk_bytes)],
+    ...(totals.rendered ? [["Rendered", count(totals.rendered)]] : [])];
   refresh(byId("figures"), ...figures.map(([name, value]) =>
     element("div", {}, element("dt", {}, name), element("dd", { id: `figure-${name.toLowerCase().replace(" ", "-")}` }, value))));
   card("skipped", "Skipped", [text("Reason", "name"), number("URLs", "value")], skipped);
@@ -41,7 +42,8 @@ export function showTotals(totals) {
 
 async function overview() {
   const status = await ask("status");
-  const sentences = [status.limit && `Limited by ${status.limit}.`, status.time_needed && `The present queue needs about ${duration(status.time_needed)}.`];
+  const sentences = [status.limit && `Limited by ${status.limit}.`, status.time_needed && `The present queue needs about ${duration(status.time_needed)}.`,
+    status.shells && `Pages that look like shells: ${count(status.shells)}. To run their scripts, crawl with ${status.advice_on_shells}.`];
   Object.assign(byId("limit"), { textContent: sentences.filter(Boolean).join(" "), hidden: !sentences.some(Boolean) });
   card("busiest", "Largest queues", [HOST, number("Queued", "queued")], status.busiest.slice(0, 6));
   card("parked", `Parked hosts: ${count(status.parked_hosts)}`, [HOST, number("Queued", "queued"), text("Why", "parked")], status.parked, true);

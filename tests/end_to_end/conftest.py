@@ -134,6 +134,25 @@ class Web(http.server.ThreadingHTTPServer):
         return min(b - a for seen in times.values() for a, b in zip(seen, seen[1:]))
 
 
+def replay(browser, url, condition):
+    """Opens site.wacz in ReplayWeb.page, and waits for an element `e` that meets the condition."""
+    def script(name):
+        return 200, {"Content-Type": "text/javascript"}, (NODE_TOOLS / "package" / name).read_bytes()
+
+    with Web() as viewer:
+        viewer.pages = {
+            "/": f'<script src=ui.js></script><replay-web-page source=site.wacz url="{url}"></replay-web-page>',
+            "/ui.js": script("ui.js"),
+            "/site.wacz": (200, {"Content-Type": "application/zip"}, pathlib.Path("site.wacz").read_bytes()),
+            "*": lambda request: script("sw.js") if request.path.startswith("/replay/sw.js") else None}
+        browser.get(viewer.url(host="127.0.0.1"))
+        wait_for(lambda: browser.execute_script(f"""
+            const look = root => [...root.querySelectorAll('*')].some(e => {condition} ||
+                (e.shadowRoot || e.contentDocument) && look(e.shadowRoot ?? e.contentDocument));
+            return look(document);"""))
+        viewer.shutdown()
+
+
 class Tiptoe:
     """Runs commands in the current folder, and ends what it has started."""
 

@@ -24,7 +24,7 @@ def test_a_mistake_is_named(tiptoe, arguments, code, advice):
 @pytest.mark.parametrize("pages, code, advice", [
     ({"/robots.txt": "User-agent: *\nDisallow: /"}, 1, "--ignore-robots"),
     ({"/": (401, {}, "")}, 1, "--user"),
-    ({"/": "<div id=app></div><script src=app.js></script>"}, 0, "JavaScript"),
+    ({"/": "<div id=app></div><script src=app.js></script>"}, 0, "--render auto"),
     ({"/": page("Home", "/gone")}, 0, "tiptoe report"),
 ])
 def test_a_site_that_gives_little_is_explained(tiptoe, web, pages, code, advice):

@@ -11,7 +11,7 @@ import tempfile
 import zipfile
 
 import pytest
-from conftest import NODE_TOOLS, Web, needs_node_tools, page, wait_for
+from conftest import NODE_TOOLS, needs_node_tools, page, replay
 
 
 IMAGE = b'<svg xmlns="http://www.w3.org/2000/svg" width="37" height="9"/>'
@@ -110,22 +110,8 @@ def test_warcio_reads_and_indexes_the_warc(tiptoe, site):
 def test_replayweb_page_shows_the_wacz(tiptoe, site, browser):
     tiptoe("export", "--output", "site.wacz")
     site.pages = {}
-    with Web() as viewer:
-        def script(name):
-            return 200, {"Content-Type": "text/javascript"}, (NODE_TOOLS / "package" / name).read_bytes()
-        archive = (200, {"Content-Type": "application/zip"}, pathlib.Path("site.wacz").read_bytes())
-        viewer.pages = {
-            "/": f'<script src=ui.js></script><replay-web-page source=site.wacz url="{site.url()}"></replay-web-page>',
-            "/ui.js": script("ui.js"), "/site.wacz": archive,
-            "*": lambda request: script("sw.js") if request.path.startswith("/replay/sw.js") else None}
-        browser.get(viewer.url(host="127.0.0.1"))
-        wait_for(lambda: browser.execute_script("""
-            const look = root => [...root.querySelectorAll('*')].flatMap(e =>
-                e.tagName == 'H1' && e.textContent == 'Head' && e.nextSibling.naturalWidth
-                    ? [getComputedStyle(e).color, e.nextSibling.naturalWidth]
-                    : e.shadowRoot || e.contentDocument ? look(e.shadowRoot ?? e.contentDocument) : []);
-            return look(document);""") == ["rgb(1, 2, 3)", 37])
-        viewer.shutdown()
+    replay(browser, site.url(), """e.tagName == 'H1' && e.textContent == 'Head' && e.nextSibling.naturalWidth == 37 &&
+                                   getComputedStyle(e).color == 'rgb(1, 2, 3)'""")
 
 
 def test_a_split_archive_holds_every_record(tiptoe, site):
