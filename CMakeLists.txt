@@ -43,7 +43,7 @@ function(folder name)
     target_link_libraries(tt_${name} PUBLIC ${arg_USES} ${arg_PACKAGES} ${arg_LIBRARIES})
 endfunction()
 
-folder(base PACKAGES libdeflate libzstd libbrotlidec libcrypto icu-uc icu-i18n jansson libpcre2-8 LIBRARIES Threads::Threads m)
+folder(base PACKAGES libdeflate zlib libzstd libbrotlidec libcrypto icu-uc icu-i18n jansson libpcre2-8 LIBRARIES Threads::Threads m)
 folder(url USES base PACKAGES libpsl)
 folder(settings USES url PACKAGES inih)
 folder(robots USES base)

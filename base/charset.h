@@ -3,6 +3,8 @@
 
 #include "base/buf.h"
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 typedef struct {
     const char *name; /* As the standard spells it. */
     const char

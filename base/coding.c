@@ -4,14 +4,12 @@
 #include <libdeflate.h>
 #include <zstd.h>
 
-#define MOST_CODINGS 4
 #define ZSTD_LEVEL 1
 #define ZSTD_LEAST_MATCH 7
 #define ZSTD_LEAST_HASH_LOG 10
 #define ZSTD_MOST_HASH_LOG 14
 #define ZSTD_BYTES_A_HASH 24
 #define GZIP_LEVEL 1
-#define ZSTD_MOST_WINDOW_LOG 25
 
 struct coder {
     struct libdeflate_decompressor *inflater;
@@ -133,35 +131,37 @@ static decode_result decode_zstd(coder *c, span in, size_t limit, buf *out)
     }
 }
 
-static decoder *next_decoder(span *codings)
+coding coding_next(span *codings)
 {
-    for (span name; (name = span_word(codings)).len;) {
-        if (span_is(name, "gzip") || span_is(name, "x-gzip"))
-            return decode_gzip;
-        if (span_is(name, "br"))
-            return decode_brotli;
-        if (span_is(name, "zstd"))
-            return decode_zstd;
-        if (span_is(name, "deflate"))
-            return decode_deflate;
-    }
-    return NULL;
+    static const char *const names[] = {[CODING_GZIP] = "gzip x-gzip",
+                                        [CODING_DEFLATE] = "deflate",
+                                        [CODING_BROTLI] = "br",
+                                        [CODING_ZSTD] = "zstd"};
+    for (span name; (name = span_word(codings)).len;)
+        for (coding kind = CODING_GZIP; kind <= CODING_ZSTD; kind++)
+            if (span_among(name, names[kind]))
+                return kind;
+    return CODING_NONE;
 }
 
 bool coding_applies(span codings)
 {
-    return next_decoder(&codings) != NULL;
+    return coding_next(&codings);
 }
 
 decode_result coder_decode(coder *c, span codings, span in, size_t limit, buf *out)
 {
+    static decoder *const decoders[] = {[CODING_GZIP] = decode_gzip,
+                                        [CODING_DEFLATE] = decode_deflate,
+                                        [CODING_BROTLI] = decode_brotli,
+                                        [CODING_ZSTD] = decode_zstd};
     decoder *stages[MOST_CODINGS];
     size_t count = 0;
     /* An empty body is empty in any coding. */
-    for (decoder *stage; in.len && (stage = next_decoder(&codings));) {
+    for (coding kind; in.len && (kind = coding_next(&codings));) {
         if (count == MOST_CODINGS)
             return DECODE_BROKEN;
-        stages[count++] = stage;
+        stages[count++] = decoders[kind];
     }
     out->len = 0;
     if (!count && in.len > limit)

@@ -3,6 +3,14 @@
 
 #include "base/buf.h"
 
+#define MOST_CODINGS 4
+#define ZSTD_MOST_WINDOW_LOG 25
+
+typedef enum { CODING_NONE, CODING_GZIP, CODING_DEFLATE, CODING_BROTLI, CODING_ZSTD } coding;
+
+/* Takes names out of a Content-Encoding value, up to the first that we know. */
+coding coding_next(span *codings);
+
 typedef struct coder coder;
 
 typedef enum { DECODED, DECODE_TOO_LARGE, DECODE_BROKEN } decode_result;

@@ -40,6 +40,7 @@ typedef enum {
     X(WITHDRAWN, "withdrawn", NOBODY, "the request was taken back")                                          \
     X(CLOSED, "closed", NOBODY, "the server had closed a kept connection")                                   \
     X(COOKIES, "cookies", NOBODY, "the site may want its cookies back, so the request went again with them") \
+    X(RESUMING, "resuming", NOBODY, "the download broke off, and went on from there")                        \
     X(RESOURCES, "resources", NOBODY, "this machine is out of file descriptors or disk space")               \
     X(NO_ADDRESS, "no-address", ORIGIN, "the name has no address")                                           \
     X(PRIVATE, "private", ORIGIN, "its address is not public (use --allow-private to crawl it)")             \

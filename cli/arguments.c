@@ -166,7 +166,7 @@ bool arguments_parse(const command *c, int argc, char **argv, invocation *call, 
     buf_free(&choices);
     if (ok && json_object_get(call->given, "dir") && !json_array_size(json_object_get(call->given, "dir")))
         return FAIL(err, "--dir needs a folder");
-    if (!json_object_get(call->given, "dir"))
+    if (!(call->names_folder = json_object_get(call->given, "dir")))
         json_put(call->given, "dir", json_pack("[s]", "./tiptoe-crawl"));
     char *here = getcwd(NULL, 0);
     settings_part_headers(call->settings);

@@ -21,6 +21,7 @@ typedef struct {
     json_t *settings; /* Those, as they were given now. */
     common_options common;
     const char *folder; /* The first --dir. */
+    bool names_folder;  /* The user has given one. */
     char **arguments;
     size_t count;
 } invocation;

@@ -40,7 +40,7 @@ bool check_given_settings(const invocation *call, error *err)
     return checked;
 }
 
-static int conclude(const invocation *call, store *s, const run_result *result)
+static int sum_up(const invocation *call, store *s, const run_result *result)
 {
     error err;
     json_t *question = json_pack("{ss}", "ask", "summary"),
@@ -78,7 +78,7 @@ static bool place_credentials(invocation *call, store *s, const seed_list *seeds
     return ok;
 }
 
-static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web)
+static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web, run_conclusion *conclude)
 {
     error err;
     bool may_create = call->count || call->common.nats.urls || json_object_get(call->settings, "stay");
@@ -103,7 +103,7 @@ static int crawl_with(invocation *call, run_plan *plan, dashboard_config *web)
     return code;
 }
 
-int run_crawler(invocation *call, const order *first_order)
+int run_crawler(invocation *call, const order *first_order, run_conclusion *conclude)
 {
     error err;
     run_plan plan = {.settings = call->settings,
@@ -117,14 +117,14 @@ int run_crawler(invocation *call, const order *first_order)
         options_read(RUN_TABLE, call->given, &plan.options, &err) &&
         (!plan.options.serve || dashboard_configure(&web, plan.options.serve, plan.options.token, &err));
     alert_config_free(&alerts);
-    int code = ok ? crawl_with(call, &plan, &web) : fail_usage(call, &err);
+    int code = ok ? crawl_with(call, &plan, &web, conclude ? conclude : sum_up) : fail_usage(call, &err);
     seed_list_free(plan.seeds);
     return code;
 }
 
 static int run(invocation *call)
 {
-    return run_crawler(call, NULL);
+    return run_crawler(call, NULL, NULL);
 }
 
 const command CRAWL_COMMAND = {"crawl",

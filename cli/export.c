@@ -31,8 +31,9 @@ static void tell_what_is_lacking(const invocation *call, const export_plan *plan
             "each "
             "node's folder as a --dir, or --cluster while they run",
             nodes);
-    if (plan->format == &WACZ_FORMAT && json_is_false(json_object_get(totals, "assets")))
-        say("the crawl had no --assets, so its pages replay without their images, styles and scripts");
+    if ((plan->format == &WACZ_FORMAT || plan->format == &MIRROR_FORMAT) &&
+        json_is_false(json_object_get(totals, "assets")))
+        say("the crawl had no --assets, so its pages show without their images, styles and scripts");
     json_decref(totals);
 }
 
@@ -65,10 +66,9 @@ static int export_with(const invocation *call, export_plan *plan)
     error err;
     export_counts counts = {0};
     remote *cluster = call->common.nats.urls ? remote_open(&call->common.nats, false, &err) : NULL;
-    source *from =
-        cluster ? remote_source(cluster, &plan->selection, selection_wants_newest(&plan->selection), &err)
-        : call->common.nats.urls ? NULL
-                                 : source_of_folders(call->common.folders, &plan->selection, &err);
+    source *from = cluster                  ? remote_source(cluster, &plan->selection, &err)
+                   : call->common.nats.urls ? NULL
+                                            : source_of_folders(call->common.folders, &plan->selection, &err);
     bool ok = from && export_run(plan, from, &counts, &err);
     if (from)
         from->close(from);
@@ -95,7 +95,7 @@ const command EXPORT_COMMAND = {
     "",
     0,
     0,
-    "Write the pages as JSON Lines, CSV, chunks, Markdown, WARC, WACZ or files",
+    "Write the pages as JSON Lines, CSV, chunks, Markdown, WARC, WACZ, files or a mirror",
     "By default, each distinct page once, in its latest version. It works while the crawl runs. Several "
     "--dir are merged.",
     "tiptoe export > pages.jsonl\ntiptoe export --fields url,title,markdown --main-content --for ai-input\n"

@@ -30,7 +30,8 @@ static int run(invocation *call)
     /* A folder that only happens to be here must not join the cluster. */
     bool is_client = call->common.nats.urls && !folder_is_node(call);
     int code = order_check(&o, &err) && check_given_settings(call, &err)
-                   ? (is_client || store_is_busy(call->folder) ? tell_running_crawl : run_crawler)(call, &o)
+                   ? (is_client || store_is_busy(call->folder) ? tell_running_crawl(call, &o)
+                                                               : run_crawler(call, &o, NULL))
                    : fail_usage(call, &err);
     json_decref(filters);
     return code;

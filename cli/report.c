@@ -1,6 +1,5 @@
-#include "monitor/report.h"
-
 #include "cli/target.h"
+#include "monitor/print_report.h"
 
 typedef struct {
     bool json;
@@ -29,7 +28,7 @@ const command REPORT_COMMAND = {
     "",
     0,
     0,
-    "List broken links, redirect chains, duplicates, slow and large pages, and each seed's outcome",
+    "List broken links, faulty titles, redirects, duplicates, and each seed's outcome",
     NULL,
     "tiptoe report\ntiptoe report --json --limit none",
     {&OWN},

@@ -176,22 +176,38 @@ static json_t *answer_hosts(remote *r, const json_t *question, buf *body, error 
     return merged;
 }
 
-/* Redirects and duplicates cross from node to node, so the report is made from all their records. */
+static source *open_fetches(remote *r, const char *fields, export_plan *plan, error *err)
+{
+    json_t *options = json_pack("{ssss}", "all", "yes", "fields", fields);
+    source *fetches =
+        export_plan_make(plan, options, true, err) ? remote_source(r, &plan->selection, err) : NULL;
+    json_decref(options);
+    return fetches;
+}
+
+static void close_fetches(source *fetches, export_plan *plan)
+{
+    if (fetches)
+        fetches->close(fetches);
+    export_plan_free(plan);
+}
+
+/* Links, redirects and duplicates cross from node to node, so the report is made from all their records. */
 static json_t *answer_report(remote *r, const json_t *question, buf *body, error *err)
 {
     (void)body;
-    export_plan plan;
-    json_t *options = json_pack("{ssss}", "all", "yes", "fields", "url,found_on"),
-           *own = json_deep_copy(question);
+    export_plan first = {0}, second = {0};
+    json_t *own = json_deep_copy(question);
     json_put_text(own, "ask", "unfetched");
-    json_t *parts = export_plan_make(&plan, options, true, err) ? ask_all(r, own, err) : NULL;
-    source *records = parts ? remote_source(r, &plan.selection, false, err) : NULL;
+    json_t *parts = ask_all(r, own, err);
+    source *records = parts ? open_fetches(r, "url,found_on", &first, err) : NULL;
+    store *gathered = records ? gather_records(records, err) : NULL;
+    source *pages = gathered ? open_fetches(r, "url,html", &second, err) : NULL;
     json_t *report =
-        records ? gathered_report(records, parts, (size_t)json_get_int(question, "limit"), err) : NULL;
-    if (records)
-        records->close(records);
-    export_plan_free(&plan);
-    json_decref(options);
+        pages ? gathered_report(gathered, pages, parts, (size_t)json_get_int(question, "limit"), err) : NULL;
+    close_fetches(records, &first);
+    close_fetches(pages, &second);
+    store_close(gathered);
     json_decref(own);
     json_decref(parts);
     return report;

@@ -65,7 +65,7 @@ static void close_source(source *base)
     free(s);
 }
 
-source *remote_source(remote *r, const selection *which, bool previews, error *err)
+source *remote_source(remote *r, const selection *which, error *err)
 {
     if (!remote_has_all_pages(r, err))
         return NULL;
@@ -78,7 +78,7 @@ source *remote_source(remote *r, const selection *which, bool previews, error *e
     s->remote = r;
     s->question =
         json_pack("{sssOsb}", "ask", "batches", "options", which->query->given, "merged", is_merged);
-    s->is_previewing = is_merged && previews;
+    s->is_previewing = selection_wants_previews(which, is_merged);
     ask(s, SPAN(""));
     return &s->source;
 }

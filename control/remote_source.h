@@ -4,6 +4,6 @@
 #include "control/remote.h"
 #include "export/source.h"
 
-/* With `previews`, those come first if there are several nodes. Borrows both. NULL on failure, as when a node
+/* Borrows both. NULL on failure, as when a node
  * that has pages is not running. */
-source *remote_source(remote *r, const selection *which, bool previews, error *err);
+source *remote_source(remote *r, const selection *which, error *err);

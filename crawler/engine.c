@@ -35,6 +35,7 @@ struct engine {
     const char *folder;
     loop dns_loop;
     resolver *resolver;
+    partials *partials;
     renderer *renderer;
     buf workers; /* Of worker *. */
 };
@@ -99,6 +100,8 @@ static bool start_workers(engine *e, error *err)
                                 e->size.threads,
                                 {e->settings, e->trust, e->access, share / 16, e->folder},
                                 MIN(share / 64, MOST_CACHE_BYTES),
+                                MIN(share / 16, LARGEST_HELD_BODY),
+                                e->partials,
                                 e->scheduler,
                                 e->inbox,
                                 e->clock_offset};
@@ -110,6 +113,7 @@ static bool start_workers(engine *e, error *err)
 
 static bool start_threads(engine *e, const settings *s, error *err)
 {
+    e->partials = partials_open(e->folder);
     bool ok = (e->settings = settings_new(s->given, err)) && (e->trust = trust_new(s->ca_file, err)) &&
               (e->access = access_new(e->settings, err)) && loop_open(&e->dns_loop, err) &&
               (e->resolver = resolver_new(&e->dns_loop.uv, e->settings, on_resolved, e, err)) &&
@@ -140,6 +144,7 @@ static void free_threads(engine *e)
     BUF_EACH (e->workers, worker *, w)
         worker_free(*w);
     buf_free(&e->workers);
+    partials_close(e->partials);
     trust_free(e->trust);
     access_free(e->access);
     settings_free(e->settings);

@@ -6,6 +6,7 @@
 #include "crawler/stand_ins.h"
 #include "dedup/recent.h"
 #include "fetch/retry_after.h"
+#include "frontier/rules.h"
 #include "parser/content_types.h"
 #include "parser/shells.h"
 #include "robots/robots.h"
@@ -13,14 +14,18 @@
 
 #define LEAST_SITEMAP_BYTES (50 * MIB)
 #define MOST_ROBOTS_DECODED (16 * MIB)
+#define LEAST_CACHE_BYTES (64 * KIB)
+#define MOST_LINKS_OF_ANY_SHELL 300 /* Which spares most large pages a closer look. */
 #define MOST_TYPE_BYTES 100
-#define LARGEST_RENDERED (16 * MIB)
+#define MOST_SCANNED_BYTES (256 * MIB)
 
 struct reader {
     const settings *settings;
-    coder *coder;
+    body_decoder bodies;
+    size_t largest_held;
+    bool needs_files;
     recent *recent;
-    buf codings, decoded, packed, location;
+    buf location;
     job *job;
     bool page_is_dated, page_is_copy;
     link_sink sink;
@@ -47,11 +52,12 @@ static void on_link(void *context, const found_link *link)
         link_encode(&r->job->links, link);
 }
 
-reader *reader_new(const settings *s, size_t cache_bytes)
+reader *reader_new(const settings *s, size_t cache_bytes, size_t largest_held)
 {
     reader *r = mem_zeroed(sizeof *r);
     *r = (reader){.settings = s,
-                  .coder = coder_new(),
+                  .bodies = {coder_new()},
+                  .largest_held = largest_held,
                   .recent = recent_new(cache_bytes),
                   .sink = {.found = on_link,
                            .context = r,
@@ -65,11 +71,8 @@ void reader_free(reader *r)
 {
     if (!r)
         return;
-    coder_free(r->coder);
+    body_decoder_free(&r->bodies);
     recent_free(r->recent);
-    buf_free(&r->codings);
-    buf_free(&r->decoded);
-    buf_free(&r->packed);
     buf_free(&r->location);
     free(r);
 }
@@ -79,15 +82,15 @@ size_t job_most_bytes(const job *j, const settings *s)
     if (j->kind == JOB_ROBOTS)
         return 2 * ROBOTS_MOST_BYTES;
     if (j->kind == JOB_PART)
-        return LARGEST_RENDERED;
+        return LARGEST_HELD_BODY;
     return j->discovery.flags & FOUND_AS_SITEMAP ? MAX((size_t)s->max_size, LEAST_SITEMAP_BYTES)
                                                  : (size_t)s->max_size;
 }
 
 static bool keeps_type(const job *j, const settings *s, int status, span media_type)
 {
-    return j->kind == JOB_ROBOTS || (j->discovery.flags & (FOUND_AS_SITEMAP | FOUND_AS_ASSET)) ||
-           !status_is_success(status) || settings_keep_type(s, media_type);
+    return j->kind == JOB_ROBOTS || takes_any_type(s, j->discovery.flags) || !status_is_success(status) ||
+           settings_keep_type(s, media_type);
 }
 
 bool job_wants_body(const job *j, const settings *s, int status, span headers, span *signature)
@@ -118,8 +121,8 @@ static void read_outcome(job *j, const fetch_reply *reply)
     j->turn.sent = reply->sent;
     j->turn.address = reply->address;
     j->turn.latency = reply->latency;
-    j->turn.wire_bytes = reply->headers.len + reply->body.len;
-    j->body_bytes = reply->body.len;
+    j->turn.wire_bytes = reply->headers.len + reply->body_bytes;
+    j->body_bytes = reply->body_bytes;
     j->unwanted_type = reply->unwanted;
     if (status_is_overload(reply->status))
         j->turn.retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
@@ -128,40 +131,25 @@ static void read_outcome(job *j, const fetch_reply *reply)
 /* False if there is no whole body. */
 static bool decode(reader *r, job *j, const fetch_reply *reply, size_t limit, span *body)
 {
-    failure f = body_decode(r->coder, reply, limit, &r->codings, &r->decoded, body);
+    size_t held = j->kind == JOB_PAGE && !r->bodies.folder ? MIN(limit, r->largest_held) : limit;
+    failure f = body_decode(&r->bodies, reply, held, body);
+    r->needs_files = held < limit && !reply->failure && (f == FAILURE_TOO_LARGE || body->len > held);
     j->record.failure = status_is_transient(reply->status) ? FAILURE_STATUS : f;
     j->record.detail = f == reply->failure ? j->record.detail : SPAN("");
-    return !f;
+    return !f && !r->needs_files;
 }
 
 static void read_robots(reader *r, job *j, fetch_reply *reply)
 {
     document doc = {j->url, buf_span(&reply->headers)};
     /* Only the start of a robots.txt is read, so one that is too large is no failure. */
-    if (reply->failure == FAILURE_TOO_LARGE && reply->body.len >= ROBOTS_MOST_BYTES)
+    if (reply->failure == FAILURE_TOO_LARGE && reply_body(reply).len >= ROBOTS_MOST_BYTES)
         reply->failure = FAILURE_NONE;
     if (!decode(r, j, reply, MOST_ROBOTS_DECODED, &doc.body))
         return;
     doc.media_type = document_media_type(doc.headers, doc.body);
     if (!refuse_stand_in(j, reply, &doc, NULL) && status_is_success(reply->status))
         buf_add(&j->body, span_first(doc.body, ROBOTS_MOST_BYTES));
-}
-
-/* A body that the server compressed is kept as it came, which costs nothing. */
-static void pack(reader *r, job *j, fetch_reply *reply, span body)
-{
-    bool is_coded = coding_applies(buf_span(&r->codings));
-    r->packed.len = 0;
-    j->as_served = is_coded && r->codings.len < sizeof j->codings;
-    if (!j->as_served)
-        coder_zstd(r->coder, body, &r->packed);
-    if (j->as_served || (!is_coded && r->packed.len >= body.len)) {
-        span_store(is_coded ? buf_span(&r->codings) : SPAN(""), j->codings, sizeof j->codings);
-        buf_swap(&j->body, &reply->body);
-    } else {
-        span_store(SPAN("zstd"), j->codings, sizeof j->codings);
-        buf_add(&j->body, buf_span(&r->packed));
-    }
 }
 
 static void find_links(reader *r, job *j, const document *doc)
@@ -184,10 +172,10 @@ static void drop_links(reader *r, job *j)
 
 static void judge_scripts(reader *r, job *j, const document *doc)
 {
-    bool is_shell = r->sink.has_script && looks_like_shell(doc);
+    bool is_shell = r->sink.has_script && r->sink.count <= MOST_LINKS_OF_ANY_SHELL && looks_like_shell(doc);
     j->record.marks |= is_shell ? MARK_SHELL : 0;
     if (!j->page.mode || j->record.failure || (j->discovery.flags & FOUND_AS_SITEMAP) ||
-        doc->body.len > LARGEST_RENDERED)
+        doc->body.len > LARGEST_HELD_BODY)
         return;
     j->page.reason = j->page.mode == RENDER_ALWAYS ? "--render always"
                      : is_shell                    ? "it has scripts and little text"
@@ -217,7 +205,11 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     }
     record->sha256 = sha256_of(doc.body);
     record->size = doc.body.len;
-    bool is_scanned = status_is_success(reply->status) && (j->kind == JOB_PAGE || r->settings->assets);
+    span body = doc.body;
+    doc.body = span_first(body, doc.is_sitemap || span_ends(doc.media_type, "ml") ? MOST_SCANNED_BYTES
+                                                                                  : LARGEST_HELD_BODY);
+    bool is_scanned =
+        status_is_success(reply->status) && !j->is_probe && (j->kind == JOB_PAGE || r->settings->assets);
     if (is_scanned)
         find_links(r, j, &doc);
     if (refuse_stand_in(j, reply, &doc, is_scanned ? &r->sink : NULL)) {
@@ -227,7 +219,9 @@ static void read_page(reader *r, job *j, fetch_reply *reply)
     if (is_scanned && j->is_html && j->kind == JOB_PAGE)
         judge_scripts(r, j, &doc);
     record->has_body = true;
-    pack(r, j, reply, doc.body);
+    if (is_scanned && doc.body.len < body.len && content_type_of(&doc)->find_links)
+        record->detail = SPAN("it is so large that only the links of its start were read");
+    body_pack(&r->bodies, j, reply, body);
 }
 
 static void read_redirect(reader *r, job *j, span headers)
@@ -261,7 +255,7 @@ static void keep_texts(job *j)
     }
 }
 
-void read_reply(reader *r, job *j, fetch_reply *reply)
+bool read_reply(reader *r, job *j, fetch_reply *reply)
 {
     read_outcome(j, reply);
     fetch_record *record = &j->record;
@@ -271,12 +265,16 @@ void read_reply(reader *r, job *j, fetch_reply *reply)
     record->protocol = span_of(reply->protocol);
     record->request = reply->request_headers;
     record->response = buf_span(&reply->headers);
-    r->codings.len = 0;
-    headers_join(record->response, "content-encoding", &r->codings);
+    r->bodies.codings.len = 0;
+    headers_join(record->response, "content-encoding", &r->bodies.codings);
+    r->needs_files = false;
     if (j->kind == JOB_ROBOTS)
         read_robots(r, j, reply);
     else
         read_page(r, j, reply);
+    body_decoder_reset(&r->bodies);
+    if (r->needs_files)
+        return false;
     r->location.len = 0;
     if (status_is_redirect(reply->status) && !failure_is_stand_in(record->failure) &&
         record->failure != FAILURE_COOKIES)
@@ -285,6 +283,13 @@ void read_reply(reader *r, job *j, fetch_reply *reply)
         record->location = buf_span(&r->location);
     j->turn.failure = record->failure;
     keep_texts(j);
-    buf_reset(&r->decoded);
-    buf_reset(&r->packed);
+    return true;
+}
+
+void read_large_reply(const settings *s, const char *folder, job *j, fetch_reply *reply)
+{
+    reader *r = reader_new(s, LEAST_CACHE_BYTES, 0);
+    r->bodies.folder = folder;
+    read_reply(r, j, reply);
+    reader_free(r);
 }

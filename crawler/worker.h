@@ -3,6 +3,7 @@
 #pragma once
 
 #include "crawler/inbox.h"
+#include "crawler/partials.h"
 #include "fetch/fetcher.h"
 #include "schedule/scheduler.h"
 
@@ -11,7 +12,8 @@ typedef struct worker worker;
 typedef struct {
     unsigned number, count; /* Which of how many. */
     fetch_config fetch;
-    size_t cache_bytes;
+    size_t cache_bytes, largest_held;
+    partials *partials;
     scheduler *scheduler;
     inbox *inbox;
     usec clock_offset; /* From the steady clock to the crawl's. */

@@ -72,9 +72,11 @@ void api_page(const request *r, response *out)
 {
     error err;
     buf body = {0};
-    json_t *page = crawl_ask(
-        r->crawl, json_pack("{ssso}", "ask", "body", "url", json_text(span_of(request_parameter(r, "url")))),
-        &body, &err);
+    json_t *page = crawl_ask(r->crawl,
+                             json_pack("{sssbso}", "ask", "body", "rendered", true, "url",
+                                       json_text(span_of(request_parameter(r, "url")))),
+                             &body, &err);
+    body.len = json_object_get(page, "stored") ? 0 : body.len;
     document doc = {.headers = json_span(json_object_get(page, "headers")),
                     .media_type = json_span(json_object_get(page, "content_type")),
                     .body = buf_span(&body)};
@@ -88,7 +90,9 @@ void api_page(const request *r, response *out)
         answer = json_pack("{so sI so so so}", "url", json_text(doc.url.text), "status",
                            json_get_int(page, "status"), "title", json_text_or_null(buf_span(&found.title)),
                            "text", json_text(span_first(buf_span(&text.parts[PART_TEXT]), MOST_TEXT_BYTES)),
-                           "text_error", json_text_or_null(buf_span(&text.problem)));
+                           "text_error",
+                           json_text_or_null(json_object_get(page, "stored") ? SPAN("it is too large to show")
+                                                                             : buf_span(&text.problem)));
     }
     respond(out, answer, &err);
     facts_free(&found);

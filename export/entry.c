@@ -8,6 +8,10 @@
 /* A batch is what one thread works on at a time, decoded and parsed. */
 #define BATCH_DECODED_BYTES (512 * KIB)
 #define BATCH_ROWS_LOOKED_AT 1000
+/* The largest body that is held, as a part of --memory: for a format that only copies it, and for one that
+ * reads it. */
+#define SHARE_TO_COPY 32
+#define SHARE_TO_READ 8
 
 void entry_encode(const entry *e, buf *batch)
 {
@@ -18,10 +22,12 @@ void entry_encode(const entry *e, buf *batch)
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         wire_put_span(batch, spans[i]);
     wire_put(batch, e->cursor);
+    wire_put(batch, e->large_length);
     wire_put(batch, (uint64_t)e->original_at);
     wire_put(batch, (unsigned)e->original_is_absent | (unsigned)e->as_served << 1 |
                         (unsigned)e->is_damaged << 2 | (unsigned)e->is_preview << 3 |
-                        (unsigned)e->is_piled << 4 | (unsigned)e->is_withdrawn << 5);
+                        (unsigned)e->is_piled << 4 | (unsigned)e->is_withdrawn << 5 |
+                        (unsigned)e->is_too_large << 6);
     buf_free(&record);
 }
 
@@ -34,6 +40,7 @@ bool entry_decode(wire *batch, entry *out)
     for (size_t i = 0; i < COUNT_OF(spans); i++)
         *spans[i] = wire_get_span(batch);
     out->cursor = wire_get(batch);
+    out->large_length = wire_get(batch);
     out->original_at = wire_get_int(batch);
     uint64_t marks = wire_get(batch);
     out->original_is_absent = marks & 1;
@@ -42,6 +49,7 @@ bool entry_decode(wire *batch, entry *out)
     out->is_preview = marks & 8;
     out->is_piled = marks & 16;
     out->is_withdrawn = marks & 32;
+    out->is_too_large = marks & 64;
     return !batch->bad && fetch_record_decode(record, &out->record);
 }
 
@@ -54,6 +62,7 @@ typedef struct {
     size_t decoded_bytes;
     site_book *sites;
     slot_set own;
+    body_record large; /* What is yet to be sent of the last entry's body. */
     buf text, stored, trouble;
 } reader;
 
@@ -131,7 +140,10 @@ static bool is_taken(reader *r, const entry *e)
     if (q->is_feed)
         return is_in_feed(r, e);
     /* A filter on status or type asks for more than pages by itself. */
-    bool is_of_kind = r->which->everything || fetch_is_page(record) || json_array_size(q->statuses) ||
+    bool is_asset =
+        (record->discovery.flags & FOUND_AS_ASSET) && status_is_success(record->status) && !record->failure;
+    bool is_of_kind = r->which->everything || fetch_is_page(record) || (r->which->assets && is_asset) ||
+                      json_array_size(q->statuses) ||
                       (json_array_size(q->types) && status_is_success(record->status) && !record->failure);
     if (!is_of_kind)
         return false;
@@ -140,23 +152,42 @@ static bool is_taken(reader *r, const entry *e)
            (is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
 }
 
+static bool read_stored(reader *r, entry *e, const body_record *body)
+{
+    body_record rendered;
+    r->stored.len = 0;
+    bool ok = body_read_stored(r->txn, body, &r->stored) &&
+              (!e->record.rendered.size || (body_record_get(r->txn, &e->record.rendered.sha256, &rendered) &&
+                                            body_read_stored(r->txn, &rendered, &r->stored)));
+    e->stored = span_first(buf_span(&r->stored), body->length);
+    e->rendered = span_after(buf_span(&r->stored), body->length);
+    r->decoded_bytes += e->record.size + e->record.rendered.size;
+    return ok;
+}
+
 static void add_with_body(reader *r, entry e, buf *out)
 {
-    body_record body = {0}, rendered = {0};
+    body_record body = {0};
+    bool streams = r->which->needs & NEED_ANY_SIZE;
     if (fetch_keeps_body(&e.record) && (r->which->needs & NEED_STORED)) {
-        r->stored.len = 0;
-        e.is_damaged =
-            !body_record_get(r->txn, &e.record.sha256, &body) ||
-            !body_read_stored(r->txn, &body, &r->stored) ||
-            (e.record.rendered.size && (!body_record_get(r->txn, &e.record.rendered.sha256, &rendered) ||
-                                        !body_read_stored(r->txn, &rendered, &r->stored)));
-        e.stored = span_first(buf_span(&r->stored), body.length);
-        e.rendered = span_after(buf_span(&r->stored), body.length);
+        e.is_too_large =
+            e.record.size > (uint64_t)r->which->query->memory / (streams ? SHARE_TO_COPY : SHARE_TO_READ);
+        e.is_damaged = !body_record_get(r->txn, &e.record.sha256, &body) ||
+                       (!e.is_too_large && !read_stored(r, &e, &body));
         e.codings = span_of(body.codings);
         e.as_served = body.as_served;
-        r->decoded_bytes += e.record.size + e.record.rendered.size;
     }
+    if (e.is_too_large && streams && !e.is_damaged && out == r->batch)
+        e.large_length = (r->large = body).length;
     entry_encode(&e, out);
+}
+
+static void add_piece(reader *r)
+{
+    if (!body_read_slice(r->txn, &r->large, 0, BATCH_DECODED_BYTES, r->batch))
+        txn_mark_damaged(r->txn);
+    r->large.offset += r->batch->len;
+    r->large.length -= r->batch->len;
 }
 
 static void attach_earlier(reader *r, entry *e)
@@ -217,9 +248,11 @@ static void read_fetch(reader *r, const scan *row)
     if ((e.record.marks & MARK_DROPPED) && !is_gone && !which->query->all_versions)
         take_newest_instead(r, &e);
     if (which->previews) {
-        entry_encode(&(entry){{.url = e.record.url, .fetched_at = e.record.failure ? 0 : e.record.fetched_at},
-                              .is_preview = true},
-                     r->batch);
+        entry preview = {which->previews_in_full ? e.record : (fetch_record){.url = e.record.url}, e.cursor,
+                         .is_preview = true};
+        preview.record.fetched_at = e.record.failure ? 0 : e.record.fetched_at;
+        preview.record.request = preview.record.response = SPAN("");
+        entry_encode(&preview, r->batch);
         return;
     }
     if (e.record.duplicate_of)
@@ -322,6 +355,8 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     bool was_started = wire_get(&from);
     /* The piles come first, since their links move on to the other tables meanwhile. */
     bool in_piles = cursor->len ? wire_get(&from) : which->from != FROM_FETCHES;
+    r.large.offset = wire_get(&from);
+    r.large.length = wire_get(&from);
     if (!cursor->len || q->follow)
         r.last = txn_last_number(r.txn, TABLE_LOG);
     scan rows = q->is_feed && !which->withdrawn && !cursor->len
@@ -330,7 +365,11 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     rows.started = was_started;
     bool is_ahead = q->is_feed && (uint64_t)q->since > r.last;
     bool more = true;
-    for (int i = 0; more && i < BATCH_ROWS_LOOKED_AT && r.decoded_bytes + batch->len < BATCH_DECODED_BYTES;
+    bool is_piece = r.large.length;
+    if (is_piece)
+        add_piece(&r);
+    for (int i = 0; more && !is_piece && !r.large.length && i < BATCH_ROWS_LOOKED_AT &&
+                    r.decoded_bytes + batch->len < BATCH_DECODED_BYTES;
          i++)
         if ((more = scan_next(r.txn, &rows) &&
                     (which->from != FROM_FETCHES || wire_fixed_at(scan_key(&rows), 0, 8) <= r.last)))
@@ -340,6 +379,8 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
         wire_put(cursor, r.last);
         wire_put(cursor, rows.started && (more || !in_piles));
         wire_put(cursor, in_piles && more);
+        wire_put(cursor, r.large.offset);
+        wire_put(cursor, r.large.length);
         buf_add(cursor, more || !in_piles ? scan_key(&rows) : SPAN(""));
     }
     buf *owned[] = {&r.text, &r.stored, &r.trouble};

@@ -20,6 +20,7 @@ enum {
     NEED_ITEMS = 1 << 12,
     NEED_LANGUAGE = 1 << 13,
     NEED_EARLIER = 1 << 14,
+    NEED_ANY_SIZE = 1 << 15, /* A body that is too large to hold is streamed: see large.h. */
 };
 
 typedef struct {
@@ -34,8 +35,10 @@ typedef struct {
     span site_wishes;        /* From robots.txt and tdmrep.json, as Content-Signal spells them. */
     span token;              /* The crawl's name in robots directives. */
     span codings, stored;
-    span rendered; /* As zstd. */
-    span earlier;  /* In a feed, the entry of the version that it has changed. */
+    span rendered;         /* As zstd. */
+    uint64_t large_length; /* In place of `stored`, of the bytes that follow. */
+    bool is_too_large;     /* To hold, so `stored` is empty. */
+    span earlier;          /* In a feed, the entry of the version that it has changed. */
     bool as_served;
     bool is_withdrawn; /* It only tells that what was exported for the URL no longer holds. */
     bool is_damaged;
@@ -55,14 +58,18 @@ typedef struct {
     unsigned needs;
     bool everything; /* And not only pages. */
     bool duplicates, duplicates_may_stand_in;
+    bool assets;
     bool previews;
-    bool withdrawn; /* Also entries for URLs that may once have been exported, and now are not. */
+    bool previews_in_full; /* The format wants them, with their records, even from one store. */
+    bool withdrawn;        /* Also entries for URLs that may once have been exported, and now are not. */
 } selection;
 
-/* Where stores are merged, they then give previews first. */
-static inline bool selection_wants_newest(const selection *which)
+/* Whether every store gives previews first. Where several are merged, those show which has the newest
+ * version. */
+static inline bool selection_wants_previews(const selection *which, bool is_merged)
 {
-    return which->from == FROM_FETCHES && !which->query->all_versions;
+    return which->previews_in_full ||
+           (is_merged && which->from == FROM_FETCHES && !which->query->all_versions);
 }
 
 /* Appends the next batch, in one short transaction. *cursor is empty at first, and again after the

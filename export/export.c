@@ -7,9 +7,9 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-static const format *const formats[] = {&JSONL_FORMAT,  &CSV_FORMAT,   &MARKDOWN_FORMAT, &FILES_FORMAT,
-                                        &WARC_FORMAT,   &WACZ_FORMAT,  &LINKS_FORMAT,    &SKIPPED_FORMAT,
-                                        &QUEUED_FORMAT, &CHUNKS_FORMAT};
+static const format *const formats[] = {&JSONL_FORMAT,  &CSV_FORMAT,    &MARKDOWN_FORMAT, &FILES_FORMAT,
+                                        &WARC_FORMAT,   &WACZ_FORMAT,   &LINKS_FORMAT,    &SKIPPED_FORMAT,
+                                        &QUEUED_FORMAT, &CHUNKS_FORMAT, &MIRROR_FORMAT};
 
 bool export_check_output(const export_plan *plan, error *err)
 {
@@ -114,6 +114,12 @@ static bool check_filters(const export_plan *plan, bool is_merged, error *err)
     if (q->is_feed && is_merged)
         return FAIL(err, "a cursor belongs to one folder, so --since and --follow take one --dir. For a "
                          "cluster's feed, see crawl --publish");
+    if (plan->format->preview && (q->is_feed || q->all || q->all_versions || q->purpose || q->languages ||
+                                  q->near_duplicates || q->limit != UNLIMITED))
+        return FAIL(err,
+                    "the pages of a %s link to each other, so only --host, --match, --type, --status, "
+                    "--after and --before can choose among them",
+                    plan->format->name);
     bool needs_fetch =
         q->statuses || q->types || q->after || q->before || q->purpose || q->near_duplicates || q->languages;
     return plan->format->from == FROM_FETCHES || !needs_fetch ||
@@ -139,6 +145,8 @@ bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, er
     plan->selection.duplicates_may_stand_in = is_merged || plan->query->purpose != USE_ANY ||
                                               plan->query->near_duplicates == NEAR_DROP ||
                                               plan->query->languages;
+    plan->selection.assets = f->takes_assets;
+    plan->selection.previews_in_full = f->preview;
     plan->selection.withdrawn = f->writes_folder && !plan->query->all_versions;
     return true;
 }

@@ -24,21 +24,24 @@ typedef struct {
     entry_origin from;
     const char *fields; /* The usual ones, or NULL if it has none. */
     unsigned needs;
-    bool takes_everything, takes_duplicates, writes_folder;
+    bool takes_everything, takes_duplicates, takes_assets, writes_folder;
 
-    /* Fills r->output and r->note. It runs on any thread. */
+    /* Fills r->output and r->note. It runs on any thread, and may be NULL. */
     void (*render)(const export_context *x, coder *c, row *r);
 
     /* A format that is one stream of its rows may have this, and none of the rest. */
     void (*heading)(const export_context *x, buf *out);
 
     bool (*open)(export_context *x, error *err);
+    /* If there is one, it is first shown every record that may be written, and the redirects, without bodies.
+     */
+    bool (*preview)(export_context *x, const row *r, error *err);
     bool (*write)(export_context *x, const row *r, error *err); /* In order. */
     bool (*close)(export_context *x, bool keep, error *err);    /* Also after a failed `open`. */
 } format;
 
 extern const format JSONL_FORMAT, SKIPPED_FORMAT, QUEUED_FORMAT, CSV_FORMAT, LINKS_FORMAT, FILES_FORMAT,
-    MARKDOWN_FORMAT, WARC_FORMAT, WACZ_FORMAT, CHUNKS_FORMAT;
+    MARKDOWN_FORMAT, WARC_FORMAT, WACZ_FORMAT, CHUNKS_FORMAT, MIRROR_FORMAT;
 
 /* From csv.c, for the formats that are CSV if the output's name says so. */
 void csv_heading(const export_context *x, buf *out);

@@ -12,5 +12,6 @@ enum {
     KIND_MADE_FOLDER,
     KIND_PILED,
     KIND_OWNER,
-    KIND_PATHS
+    KIND_PATHS,
+    KIND_MIRRORED
 };

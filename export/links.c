@@ -37,8 +37,9 @@ static void render(const export_context *x, coder *c, row *r)
     page_edges edges = {x, r};
     if (r->entry.record.location.len)
         add_edge(&edges, &(found_link){.url = r->entry.record.location});
-    else if (fetch_is_page(&r->entry.record))
-        links_find(&r->document, &(link_sink){.found = add_edge, .context = &edges});
+    else if (status_is_success(r->entry.record.status) && r->entry.record.has_body &&
+             !(r->entry.record.discovery.flags & FOUND_AS_SITEMAP))
+        links_find(&r->document, &(link_sink){.found = add_edge, .context = &edges, .wants_assets = true});
     for (map_node *node; (node = edges.seen.oldest); free(node))
         map_remove(&edges.seen, node);
 }

@@ -98,6 +98,12 @@ bool output_write(output *out, span bytes, error *err)
     return out->pending.len < PENDING_BYTES || output_flush(out, err);
 }
 
+bool output_take(void *sink, span bytes)
+{
+    const output_sink *to = sink;
+    return output_write(to->out, bytes, to->err);
+}
+
 bool output_write_sorted(output *out, sorter *records, error *err)
 {
     for (span record; sorter_next(records, &record);)

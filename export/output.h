@@ -22,6 +22,13 @@ bool output_open(output *out, const char *path, error *err);
 /* For a file that is only a step on the way. The caller reads it through `fd`, after output_flush. */
 bool output_open_nameless(output *out, const char *folder, error *err);
 bool output_write(output *out, span bytes, error *err);
+/* As a byte_sink, whose context is this. */
+typedef struct {
+    output *out;
+    error *err;
+} output_sink;
+
+bool output_take(void *sink, span bytes);
 bool output_write_sorted(output *out, sorter *records, error *err);
 bool output_flush(output *out, error *err);
 /* Gives the file its name if `keep`, and otherwise drops it. Gives whether it was kept. */

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "export/kinds.h"
+#include "export/large.h"
 #include "export/prepare.h"
 
 #include <malloc.h>
@@ -37,6 +38,8 @@ typedef struct {
     preparer preparer;
     buf batch, rows, joined, packed;
     size_t row_count, memory;
+    large_body large; /* Until that has passed, this hand keeps the lock on the source. */
+    bool holds_source;
 } hand;
 
 span pack_bytes(coder *c, packing how, span bytes, buf *room)
@@ -84,8 +87,10 @@ static void take_memory(hand *h)
     pipeline *p = h->pipeline;
     entry e;
     h->memory = 0;
-    for (wire in = {buf_span(&h->batch), false}; wire_more(&in) && entry_decode(&in, &e);)
-        h->memory = MAX(h->memory, preparing_memory(p->plan, &e.record));
+    for (wire in = {buf_span(&h->batch), false}; wire_more(&in) && entry_decode(&in, &e);) {
+        h->memory = MAX(h->memory, e.is_too_large || e.is_preview ? 0 : preparing_memory(p->plan, &e.record));
+        h->large = (large_body){p->source, e.large_length};
+    }
     h->memory += BODY_COPIES * MIB + h->batch.len;
     pthread_mutex_lock(&p->lock);
     while (p->memory_in_use && p->memory_in_use + h->memory > p->memory)
@@ -123,8 +128,17 @@ static bool read_batch(hand *h, uint64_t *ticket)
     p->tickets += has_batch;
     if (has_batch)
         take_memory(h);
-    pthread_mutex_unlock(&p->read_lock);
+    if (!(h->holds_source = has_batch && h->large.left))
+        pthread_mutex_unlock(&p->read_lock);
     return has_batch;
+}
+
+static void let_go_of_source(hand *h)
+{
+    error err;
+    if (!h->pipeline->is_over && !large_body_skip(&h->large, &err))
+        fail_with(h->pipeline, &err);
+    pthread_mutex_unlock(&h->pipeline->read_lock);
 }
 
 static bool prepare_rows(hand *h, error *err)
@@ -136,6 +150,7 @@ static bool prepare_rows(hand *h, error *err)
         row *r = BUF_ITEMS(h->rows, row) + h->row_count++;
         if (!entry_decode(&in, &r->entry))
             return FAIL(err, "a batch of pages arrived damaged");
+        r->large = r->entry.large_length ? &h->large : NULL;
         if (!prepare_row(&h->preparer, r, err))
             return false;
     }
@@ -205,8 +220,13 @@ static bool is_chosen(pipeline *p, row *r)
 {
     const query *q = p->plan->query;
     export_counts *counts = p->counts;
+    error err;
+    if (r->entry.is_preview && p->plan->format->preview &&
+        !p->plan->format->preview(&p->plan->context, r, &err))
+        fail_with(p, &err);
     if (counts->rows >= q->limit || was_piled_before(p, &r->entry) ||
-        (p->source->is_merged && !q->all_versions && r->entry.record.url.len && is_outdated(p, &r->entry)))
+        (p->source->is_merged && !q->all_versions && r->entry.record.url.len && is_outdated(p, &r->entry)) ||
+        r->entry.is_preview)
         return false;
     if (r->entry.is_damaged && ++counts->damaged <= MOST_NAMED_DAMAGED)
         say("%.*s is damaged, and is left out",
@@ -233,7 +253,7 @@ static void render_rows(hand *h)
     const export_plan *plan = h->pipeline->plan;
     h->joined.len = 0;
     for (row *r = BUF_ITEMS(h->rows, row); r < BUF_ITEMS(h->rows, row) + h->row_count; r++) {
-        if (!r->is_dropped)
+        if (!r->is_dropped && plan->format->render)
             plan->format->render(&plan->context, h->preparer.coder, r);
         if (!plan->format->write)
             buf_add(&h->joined, buf_span(&r->output));
@@ -287,6 +307,8 @@ static void *work(void *context)
         if (enter_gate(p, GATE_WRITE, ticket) && !write_rows(h, &err))
             fail_with(p, &err);
         leave_gate(p, GATE_WRITE);
+        if (h->holds_source)
+            let_go_of_source(h);
     }
     return NULL;
 }

@@ -4,6 +4,8 @@
 #include "parser/content_types.h"
 #include "storage/bodies.h"
 
+#define TOO_LARGE "it is too large for --memory"
+
 preparer preparer_new(const export_plan *plan, size_t memory)
 {
     return (preparer){plan, memory, coder_new(), extractor_new()};
@@ -74,7 +76,7 @@ static bool extract(preparer *p, row *r, unsigned needs, error *err)
     if (!parts)
         return true;
     if (!span_is(record->media_type, "application/pdf") && preparing_memory(p->plan, record) > p->memory) {
-        buf_add_text(&r->extraction.problem, "it is too large for --memory");
+        buf_add_text(&r->extraction.problem, TOO_LARGE);
         return true;
     }
     if (!extractor_run(p->extractor, &r->document, (wanted){parts, p->plan->query->picks}, &r->extraction,
@@ -91,9 +93,11 @@ static bool extract(preparer *p, row *r, unsigned needs, error *err)
 static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
 {
     entry *e = &r->entry;
-    bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY);
-    if (e->record.has_body && !has_body && parts_wanted(p->plan, needs))
-        buf_add_text(&r->extraction.problem, "tiptoe compact or crawl --keep has dropped its body");
+    bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY) && !e->is_too_large;
+    if (e->record.has_body && !has_body && parts_wanted(p->plan, needs) &&
+        (!e->is_too_large || content_type_of(&(document){.media_type = e->record.media_type})->text))
+        buf_add_text(&r->extraction.problem,
+                     e->is_too_large ? TOO_LARGE : "tiptoe compact or crawl --keep has dropped its body");
     if (has_body && !e->is_damaged)
         unpack(p, r, e->stored, e->codings, fetch_served(&e->record), &r->body);
     if (has_body && !e->is_damaged && e->record.rendered.size)
@@ -102,7 +106,7 @@ static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
                              .media_type = e->record.media_type,
                              .body = buf_span(r->rendered.len ? &r->rendered : &r->body),
                              .is_rendered = r->rendered.len};
-    if (e->is_damaged || e->is_preview || !url_view(e->record.url, &r->document.url))
+    if (e->is_damaged || !url_view(e->record.url, &r->document.url))
         return true;
     if (needs & NEED_FACTS)
         read_facts(r);
@@ -159,13 +163,15 @@ bool prepare_row(preparer *p, row *r, error *err)
     unsigned needs = plan->selection.needs | (r->entry.earlier.len && query_narrows_text(q) ? NEED_TEXT : 0);
     change what = r->entry.record.change;
     bool tells_of_gone = q->is_feed && plan->format->fields, removes_files = plan->selection.withdrawn;
+    if (r->entry.is_preview)
+        return true;
     if (r->entry.is_withdrawn || (what == CHANGE_GONE && tells_of_gone && !q->all)) {
         withdraw(r);
         return true;
     }
     if (!prepare_version(p, r, needs, err))
         return false;
-    if (r->entry.is_damaged || r->entry.is_preview)
+    if (r->entry.is_damaged)
         return true;
     if ((tells_of_gone && what > CHANGE_NEW && is_left_out(q, r)) || (removes_files && r->objects))
         withdraw(r);

@@ -22,7 +22,8 @@ static const option filters[] = {
 
 static const option rows[] = {
     {"format", OPTION_TEXT, AT(format), "NAME", NULL,
-     "jsonl, csv, chunks, markdown, files, warc, wacz, links, skipped or queued (default: by the name of "
+     "jsonl, csv, chunks, markdown, files, mirror, warc, wacz, links, skipped or queued (default: by the "
+     "name of "
      "--output, "
      "or jsonl)"},
     {"output", OPTION_TEXT, AT(output), "PATH", NULL,

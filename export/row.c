@@ -123,7 +123,7 @@ static json_t *get_markdown(const row *r)
 
 static json_t *get_html(const row *r)
 {
-    if (!fetch_keeps_body(&r->entry.record) || !document_is_html(&r->document))
+    if (!fetch_keeps_body(&r->entry.record) || r->entry.is_too_large || !document_is_html(&r->document))
         return json_null();
     buf html = {0};
     document_decode(&r->document, &html);

@@ -16,6 +16,7 @@ typedef struct {
     signature signature;
     buf body, rendered, original, near_original;
     bool is_dropped;
+    struct large_body *large; /* For `write`, if the entry has a `large_length`. */
 
     /* What a format makes of it on any thread, for that format to write in order. */
     buf output, note;

@@ -121,7 +121,7 @@ _Noreturn static void run_child(int pipe, const json_t *folders, const selection
             ok = store_open(folder, STORE_READ, &err) != NULL;
     selection previews = *which;
     previews.previews = true;
-    EACH_TEXT (json_array_size(folders) > 1 && selection_wants_newest(which) ? folders : NULL, folder)
+    EACH_TEXT (selection_wants_previews(which, json_array_size(folders) > 1) ? folders : NULL, folder)
         ok = ok && send_folder(pipe, folder, &previews, &err);
     EACH_TEXT (folders, folder)
         ok = ok && send_folder(pipe, folder, which, &err);

@@ -58,10 +58,7 @@ static bool write_records(export_context *x, const row *r, error *err)
     const fetch_record *record = &r->entry.record;
     if (!r->output.len)
         return true;
-    p->line.len = 0;
-    warc_add_index_line(r, member_name(MEMBER_WARC), p->members[MEMBER_WARC].size, &p->line);
-    sorter_add(p->index, buf_span(&p->line));
-    if (!output_write(&p->members[MEMBER_WARC], buf_span(&r->output), err))
+    if (!warc_write(x, r, &p->members[MEMBER_WARC], member_name(MEMBER_WARC), p->index, err))
         return false;
     return !fetch_is_page(record) || !document_is_html(&r->document) ||
            write_json(p, MEMBER_PAGES,
@@ -136,7 +133,7 @@ static bool close_package(export_context *x, bool keep, error *err)
 
 const format WACZ_FORMAT = {"wacz",
                             "wacz",
-                            .needs = NEED_FACTS,
+                            .needs = NEED_FACTS | NEED_ANY_SIZE,
                             .takes_everything = true,
                             .render = warc_render,
                             .open = open_package,

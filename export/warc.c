@@ -60,16 +60,12 @@ static bool write_records(export_context *x, const row *r, error *err)
     archive *a = x->state;
     if (!r->output.len)
         return true;
-    if (a->has_records && (int64_t)(x->out.size + r->output.len) > x->query->split_size &&
+    if (a->has_records &&
+        (int64_t)(x->out.size + r->output.len + r->entry.large_length) > x->query->split_size &&
         !(output_close(&x->out, true, true, err) && begin_file(x, err)))
         return false;
-    if (a->index) {
-        a->line.len = 0;
-        warc_add_index_line(r, file_name(a), x->out.size, &a->line);
-        sorter_add(a->index, buf_span(&a->line));
-    }
     a->has_records = true;
-    return output_write(&x->out, buf_span(&r->output), err);
+    return warc_write(x, r, &x->out, file_name(a), a->index, err);
 }
 
 static bool write_index(archive *a, error *err)
@@ -94,7 +90,7 @@ static bool close_archive(export_context *x, bool keep, error *err)
 
 const format WARC_FORMAT = {"warc",
                             "warc",
-                            .needs = NEED_BODY,
+                            .needs = NEED_BODY | NEED_ANY_SIZE,
                             .takes_everything = true,
                             .render = warc_render,
                             .open = open_archive,

@@ -2,6 +2,7 @@
 
 #include "base/headers.h"
 #include "export/index_keys.h"
+#include "export/large.h"
 
 typedef struct {
     char text[48];
@@ -62,7 +63,7 @@ void warc_add_info(const export_context *x, span file_name, buf *out)
 
 /* The headers must describe the payload as it is written here: unchunked, and in the coding of the
  * stored copy, which a duplicate may not have come in. What no longer holds is kept under another name. */
-static void add_response_head(const fetch_record *r, span coding, size_t length, buf *out)
+static void add_response_head(const fetch_record *r, span codings, size_t length, buf *out)
 {
     span rest = r->response, status_line = span_trim(span_cut(&rest, '\n'));
     if (span_begins(status_line, "HTTP/1.") && !span_has(status_line, '\r'))
@@ -71,11 +72,11 @@ static void add_response_head(const fetch_record *r, span coding, size_t length,
         buf_printf(out, "HTTP/1.1 %d %s\r\n", r->status, status_is_success(r->status) ? "OK" : "");
     char length_text[24];
     snprintf(length_text, sizeof length_text, "%zu", length);
-    bool has_length = false, has_coding = !coding.len;
+    bool has_length = false, has_coding = !codings.len;
     for (span name, value; headers_next(&rest, &name, &value);) {
         bool is_length = span_is(name, "content-length"), is_coding = span_is(name, "content-encoding");
         bool holds = is_length   ? !has_length && span_is(value, length_text)
-                     : is_coding ? !has_coding && span_equal(value, coding)
+                     : is_coding ? !has_coding && span_equal(value, codings)
                                  : !span_is(name, "transfer-encoding");
         has_length |= is_length && holds;
         has_coding |= is_coding && holds;
@@ -84,7 +85,7 @@ static void add_response_head(const fetch_record *r, span coding, size_t length,
         buf_printf(out, "%s%.*s: %.*s\r\n", holds ? "" : "X-Archive-Orig-", SPAN_ARG(name), SPAN_ARG(value));
     }
     if (!has_coding)
-        buf_printf(out, "Content-Encoding: %.*s\r\n", SPAN_ARG(coding));
+        buf_printf(out, "Content-Encoding: %.*s\r\n", SPAN_ARG(codings));
     if (!has_length)
         buf_printf(out, "Content-Length: %s\r\n", length_text);
     buf_add_text(out, "\r\n");
@@ -112,6 +113,16 @@ static void add_request(const export_context *x, coder *c, row *r, const record_
     finish_record(x, c, head, buf_span(block), &r->output);
 }
 
+/* The record's header lines and its block so far go in r->body, for warc_write to go on from. */
+static void begin_large_record(row *r, buf *head, span http_head)
+{
+    buf_printf(head, "Content-Length: %llu\r\n\r\n",
+               (unsigned long long)http_head.len + r->entry.record.size);
+    buf_add(head, http_head);
+    buf_swap(&r->body, head);
+    head->len = 0;
+}
+
 void warc_render(const export_context *x, coder *c, row *r)
 {
     const entry *e = &r->entry;
@@ -126,7 +137,8 @@ void warc_render(const export_context *x, coder *c, row *r)
 
     buf head = {0}, block = {0};
     record_id id = new_id();
-    add_response_head(record, is_coded ? e->codings : SPAN(""), payload.len, &block);
+    add_response_head(record, is_coded ? e->codings : SPAN(""), r->large ? record->size : payload.len,
+                      &block);
     buf_add(&block, is_revisit ? SPAN("") : payload);
     begin_record(&head, is_revisit ? "revisit" : "response", &id, record->fetched_at);
     buf_printf(&head,
@@ -142,7 +154,10 @@ void warc_render(const export_context *x, coder *c, row *r)
                    "WARC-Refers-To-Target-URI: %.*s\r\nWARC-Refers-To-Date: %s\r\n",
                    SPAN_ARG(e->original), format_rfc3339(e->original_at).text);
     add_digest(&head, "WARC-Payload-Digest", &digest);
-    finish_record(x, c, &head, buf_span(&block), &r->output);
+    if (r->large && !is_revisit)
+        begin_large_record(r, &head, buf_span(&block));
+    else
+        finish_record(x, c, &head, buf_span(&block), &r->output);
 
     wire_put(&r->note, r->output.len);
     wire_put(&r->note, is_revisit);
@@ -152,11 +167,11 @@ void warc_render(const export_context *x, coder *c, row *r)
     buf_free(&block);
 }
 
-void warc_add_index_line(const row *r, span file_name, uint64_t offset, buf *out)
+static void add_index_line(const row *r, span file_name, uint64_t offset, uint64_t streamed, buf *out)
 {
     const fetch_record *record = &r->entry.record;
     wire note = {buf_span(&r->note), false};
-    uint64_t length = wire_get(&note);
+    uint64_t length = streamed + wire_get(&note);
     bool is_revisit = wire_get(&note);
     buf text = {0};
     buf_add_text(&text, "sha256:");
@@ -179,4 +194,30 @@ void warc_add_index_line(const row *r, span file_name, uint64_t offset, buf *out
     buf_add_char(out, '\n');
     json_decref(fields);
     buf_free(&text);
+}
+
+static bool write_large_record(const export_context *x, const row *r, output *out, error *err)
+{
+    byte_sink file = {output_take, &(output_sink){out, err}};
+    bool compresses = r->entry.large_length < r->entry.record.size - r->entry.record.size / 10;
+    coding_stream *member =
+        x->packing == PACKING_GZIP ? gzip_stream(compresses, file) : decoding_stream(SPAN(""), file);
+    bool ok = stream_add(member, buf_span(&r->body)) &&
+              large_body_pass(r, (byte_sink){stream_add, member}, err) &&
+              stream_add(member, SPAN("\r\n\r\n"));
+    return stream_end(member) && ok;
+}
+
+bool warc_write(const export_context *x, const row *r, output *out, span file_name, sorter *index, error *err)
+{
+    uint64_t offset = out->size;
+    if (r->large && r->body.len && !write_large_record(x, r, out, err))
+        return false;
+    if (index) {
+        buf line = {0};
+        add_index_line(r, file_name, offset, out->size - offset, &line);
+        sorter_add(index, buf_span(&line));
+        buf_free(&line);
+    }
+    return output_write(out, buf_span(&r->output), err);
 }

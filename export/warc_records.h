@@ -7,5 +7,6 @@
  * no whole reply has none. */
 void warc_render(const export_context *x, coder *c, row *r);
 void warc_add_info(const export_context *x, span file_name, buf *out);
-/* Appends the index line of a rendered row that was written at the offset. */
-void warc_add_index_line(const row *r, span file_name, uint64_t offset, buf *out);
+/* Writes a rendered row, and gives its line to the index, which may be NULL. */
+bool warc_write(const export_context *x, const row *r, output *out, span file_name, sorter *index,
+                error *err);

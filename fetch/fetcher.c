@@ -36,8 +36,7 @@ static void report(lane *l, session *s, CURLcode result)
     s->reply = (fetch_reply){0};
     s->request.tag = NULL;
     listener->done(listener->context, tag, &reply);
-    buf_free(&reply.headers);
-    buf_free(&reply.body);
+    reply_free(&reply);
 }
 
 static void report_finished(lane *l)

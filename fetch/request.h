@@ -1,6 +1,7 @@
 /* fetch/request.h: what a fetcher is given, and what it gives back. */
 #pragma once
 
+#include "base/spool.h"
 #include "fetch/access.h"
 #include "fetch/trust.h"
 #include "settings/settings.h"
@@ -16,10 +17,12 @@ typedef struct {
     bool is_redirected;
     bool follows_cookie, has_come_back; /* A redirect on its way set a cookie; and has led back to it. */
     span headers;                       /* More lines. */
+    span range;                         /* The same, but they are not recorded. */
     bool is_post;
     span upload;
-    bool is_anonymous; /* It goes without any cookies. */
-    bool patient;      /* It has no time limit while bytes keep coming. */
+    bool is_anonymous;     /* It goes without any cookies. */
+    bool patient;          /* It has no time limit while bytes keep coming. */
+    bool may_grow_patient; /* It becomes so if they come at a sane rate. */
     size_t most_bytes;
     void *tag;
 } fetch_request;
@@ -41,7 +44,21 @@ typedef struct {
     span request_headers; /* Less credentials. Where there were any, Set-Cookie is left out of the reply's
                              too. */
     buf headers, body;    /* The listener may take these, and leave them zeroed. */
+    size_t body_bytes;    /* That this request has received. */
+    span file; /* The same. A spool that holds the body, of which `body` then has only the start. */
 } fetch_reply;
+
+static inline span reply_body(const fetch_reply *reply)
+{
+    return reply->file.len ? reply->file : buf_span(&reply->body);
+}
+
+static inline void reply_free(fetch_reply *reply)
+{
+    buf_free(&reply->headers);
+    buf_free(&reply->body);
+    spool_release(&reply->file);
+}
 
 typedef struct {
     /* Called as the request is about to leave. False withdraws it. */

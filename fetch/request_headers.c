@@ -77,7 +77,7 @@ void request_headers_set(request_headers *h, CURL *easy, const fetch_config *con
     host_settings own =
         all->hosts ? settings_for_host(all, host_site(request->url.host)) : (host_settings){0};
     login secrets = request->may_log_in ? own.login : (login){0};
-    bool is_usual = !login_is_set(&secrets) && !request->headers.len && !signs;
+    bool is_usual = !login_is_set(&secrets) && !request->headers.len && !request->range.len && !signs;
     if (is_usual && h->is_usual)
         return;
     h->is_usual = is_usual;
@@ -92,6 +92,7 @@ void request_headers_set(request_headers *h, CURL *easy, const fetch_config *con
 
     buf lines = {0};
     buf_add(&lines, buf_span(&h->shown));
+    buf_add(&lines, request->range);
     hide_secrets(&h->shown);
     if (request->is_post) /* libcurl would wait for leave to send, and call any body a form. */
         buf_printf(&lines, "Expect:\r\n%s",

@@ -2,7 +2,6 @@
 
 #include "base/coding.h"
 #include "base/digest.h"
-#include "base/file.h"
 #include "url/host.h"
 
 #include <errno.h>
@@ -12,6 +11,7 @@
 #define MOST_HEADER_BYTES (256 * KIB)
 #define UNSPILLED_BYTES (32 * KIB) /* A body this small is never worth a file. */
 #define PATIENT_BYTES_A_SECOND 1024L
+#define SANE_BYTES_A_SECOND 8192L
 #define READ_BYTES (64L * 1024)
 #define SEND_BYTES (16L * 1024) /* The least that libcurl takes. */
 
@@ -139,15 +139,36 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 static bool keep_body(session *s, span bytes)
 {
     session_commons *commons = s->commons;
-    if (s->spill < 0 &&
+    if (!s->spill.len &&
         (s->body_bytes <= UNSPILLED_BYTES || commons->body_bytes < commons->config.body_memory)) {
         buf_add(&s->reply.body, bytes);
         commons->body_bytes += bytes.len;
         return true;
     }
-    if (s->spill < 0)
-        s->spill = file_temporary(commons->config.spill_folder);
-    return s->spill >= 0 && file_write(s->spill, bytes);
+    if (!s->spill.len)
+        s->spill = (spool){commons->config.spill_folder, SIZE_MAX};
+    return (s->spill.len || spool_add(&s->spill, buf_span(&s->reply.body))) && spool_add(&s->spill, bytes);
+}
+
+static void set_time_limit(session *s, long least_bytes_a_second)
+{
+    usec timeout = s->commons->config.settings->timeout;
+    curl_easy_setopt(s->easy, CURLOPT_TIMEOUT_MS, least_bytes_a_second ? 0L : (long)(timeout / MILLISECOND));
+    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_LIMIT, least_bytes_a_second);
+    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_TIME,
+                     least_bytes_a_second ? (long)(timeout / SECOND + 1) : 0L);
+}
+
+/* Half of its time has gone, and it is coming in at a sane rate. */
+static void consider_patience(session *s)
+{
+    if (!s->request.may_grow_patient || s->request.patient || s->body_bytes <= UNSPILLED_BYTES)
+        return;
+    usec elapsed = clock_steady() - s->started;
+    s->request.patient = elapsed > s->commons->config.settings->timeout / 2 &&
+                         (usec)s->body_bytes / SANE_BYTES_A_SECOND > elapsed / SECOND;
+    if (s->request.patient)
+        set_time_limit(s, SANE_BYTES_A_SECOND);
 }
 
 static bool fits_signature(session *s, span piece)
@@ -180,6 +201,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     if (declared > 0 && !s->body_bytes)
         buf_room(&s->reply.body, MIN((size_t)declared, 512 * KIB));
     s->body_bytes += piece.len;
+    consider_patience(s);
     if (s->body_bytes > s->request.most_bytes ||
         (declared > (curl_off_t)s->request.most_bytes && !s->request.is_robots))
         fail_with(s, FAILURE_TOO_LARGE);
@@ -193,7 +215,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 session *session_new(session_commons *commons)
 {
     session *s = mem_zeroed(sizeof *s);
-    *s = (session){.commons = commons, .verifier.trust = commons->config.trust, .spill = -1};
+    *s = (session){.commons = commons, .verifier.trust = commons->config.trust};
     return s;
 }
 
@@ -214,8 +236,8 @@ static void drop_handle(session *s)
 void session_free(session *s)
 {
     drop_handle(s);
-    if (s->spill >= 0)
-        close(s->spill);
+    span spilled = spool_end(&s->spill);
+    spool_release(&spilled);
     buf_free(&s->verifier.wanted);
     buf_free(&s->reply.headers);
     buf_free(&s->reply.body);
@@ -337,13 +359,10 @@ void session_prepare(session *s, const fetch_request *request)
     s->message[0] = '\0';
     s->started = clock_steady();
 
-    usec timeout = s->commons->config.settings->timeout;
     pin_addresses(s, &request->url, &request->addresses);
     curl_easy_setopt(s->easy, CURLOPT_URL, request->url.text.ptr);
     curl_easy_setopt(s->easy, CURLOPT_FORBID_REUSE, (long)!request->keep_connection);
-    curl_easy_setopt(s->easy, CURLOPT_TIMEOUT_MS, request->patient ? 0L : (long)(timeout / MILLISECOND));
-    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_LIMIT, request->patient ? PATIENT_BYTES_A_SECOND : 0L);
-    curl_easy_setopt(s->easy, CURLOPT_LOW_SPEED_TIME, request->patient ? (long)(timeout / SECOND + 1) : 0L);
+    set_time_limit(s, request->patient ? PATIENT_BYTES_A_SECOND : 0);
 }
 
 /* A host is verified first, so that only the records that deserve it are marked. */
@@ -414,17 +433,6 @@ static failure failure_of(session *s, CURLcode result)
     return result == CURLE_OPERATION_TIMEDOUT ? FAILURE_TIMEOUT : FAILURE_BROKEN;
 }
 
-static void collect_spill(session *s)
-{
-    if (s->spill < 0)
-        return;
-    if (!s->reply.failure &&
-        (lseek(s->spill, 0, SEEK_SET) < 0 || !file_read(s->spill, s->body_bytes, &s->reply.body)))
-        fail_with(s, FAILURE_RESOURCES);
-    close(s->spill);
-    s->spill = -1;
-}
-
 void session_conclude(session *s, CURLcode result)
 {
     fetch_reply *reply = &s->reply;
@@ -442,7 +450,10 @@ void session_conclude(session *s, CURLcode result)
     reply->is_unverified = s->accepts_bad_certificate && s->request.url.https;
     reply->took = clock_steady() - s->started;
     s->commons->body_bytes -= reply->body.len;
-    collect_spill(s);
+    reply->file = spool_end(&s->spill);
+    reply->body_bytes = reply_body(reply).len;
+    reply->failure = s->spill.has_failed ? FAILURE_RESOURCES : reply->failure;
+    s->spill.has_failed = false;
     reply->issuer = reply->failure == FAILURE_CERTIFICATE ? buf_span(&s->verifier.wanted) : SPAN("");
     if (jar_conclude(&s->jar, s->easy, &s->request, reply) && !reply->failure)
         reply->failure = FAILURE_COOKIES;

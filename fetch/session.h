@@ -1,6 +1,7 @@
 /* fetch/session.h: one libcurl handle, and the transfer that it is running. Only fetcher.c uses it. */
 #pragma once
 
+#include "base/spool.h"
 #include "fetch/jar.h"
 #include "fetch/request_headers.h"
 #include "fetch/watches.h"
@@ -34,7 +35,7 @@ typedef struct {
     usec started, sent_at;
     size_t header_bytes, body_bytes;
     span signature; /* What the body has yet to begin with. */
-    int spill;      /* The file that the body goes on in, or -1. */
+    spool spill;    /* For a body that memory has no room for. */
     bool headers_done, connected_anew, refused_private, tried_again;
     char message[CURL_ERROR_SIZE];
 } session;

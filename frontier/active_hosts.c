@@ -189,7 +189,8 @@ static void start_over(active_hosts *a, active_host *ah)
     const host *h = ah->host;
     ah->is_recalled = false;
     ah->cursor.positions.len = 0;
-    place_terms terms = {h->settings.delay, h->record.pace.crawl_delay, h->record.priority, ah->was_called};
+    place_terms terms = {h->settings.delay, h->record.pace.crawl_delay, h->record.priority,
+                         h->settings.folder, ah->was_called};
     scheduler_resume(a->scheduler, h->last_place, &terms, a->env->now);
 }
 

@@ -22,7 +22,7 @@ static void enter(const door *d, known_url *k, const offer *o, verdict v)
 static verdict judge_by_experience(const door *d, const offer *o, const skip_entry *old, buf *detail)
 {
     unsigned flags = o->discovery.flags;
-    bool any_type = flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP);
+    bool any_type = takes_any_type(d->env->settings, flags);
     if ((old->reason == SKIP_TYPE && !any_type && !settings_keep_type(d->env->settings, old->detail)) ||
         (old->reason == SKIP_FALLBACK && (flags & FOUND_GUESSED)))
         return (verdict){old->reason, old->detail};
@@ -77,7 +77,8 @@ bool door_merge_discoveries(const door *d, const url_record *r, discovery *found
 static void improve(const door *d, known_url *k, const discovery *found)
 {
     bool follows_anew = (found->flags & STANDING & ~(unsigned)FOUND_AS_ASSET & ~k->record.flags) ||
-                        (found->depth < k->record.depth && d->env->settings->max_depth != UNLIMITED);
+                        (found->depth < k->record.depth && d->env->settings->max_depth != UNLIMITED) ||
+                        (d->env->settings->checks && (k->record.flags & ~found->flags & FOUND_NOFOLLOW));
     url_rediscover(d->urls, k, found);
     /* Its links are now nearer a seed than they were judged to be. */
     fetch_record page;

@@ -164,6 +164,8 @@ static job *take_next(const feeder *f, host *h, feed_cursor *cursor, bool has_bu
     j->discovery.via_url = SPAN("");
     j->page.mode = j->page.was_rendered || j->url.route.len ? (render_mode)h->settings.render
                                                             : renders_mode(f->renders, h);
+    j->is_probe = rules_only_probe(f->env, &j->url, &j->discovery);
+    j->page.mode = j->is_probe ? RENDER_NEVER : j->page.mode;
     j->turn.expires = permission_expiry(h, j->origin);
     return j;
 }

@@ -4,6 +4,7 @@
 #include "frontier/active_hosts.h"
 #include "frontier/adopt.h"
 #include "frontier/background.h"
+#include "frontier/large_bodies.h"
 #include "frontier/revisits.h"
 #include "frontier/tasks.h"
 #include "settings/values.h"
@@ -32,6 +33,7 @@ struct frontier {
     link_piles piles;
     offer_routes routes;
     versions versions;
+    large_bodies large;
     parking parking;
     urgent_jobs urgent;
     robots_requests robots;
@@ -57,6 +59,7 @@ static void join_parts(frontier *f)
     f->piles = (link_piles){env, &f->counts, &f->door};
     f->routes = (offer_routes){env, &f->door, &f->piles, &f->active.is_crowded};
     f->versions = (versions){env, &f->urls};
+    f->large = (large_bodies){&f->versions};
     f->parking = (parking){env, &f->hosts, .news = json_array()};
     f->urgent = (urgent_jobs){&f->hosts};
     f->robots = (robots_requests){env,        &f->hosts,  &f->permissions, &f->parking,
@@ -226,6 +229,7 @@ void frontier_close(frontier *f)
     job_free_list(f->parts.waiting);
     renders_free(&f->renders);
     json_decref(f->parking.news);
+    job_free_list(f->large.jobs);
     versions_close(&f->versions);
     piles_free(&f->piles);
     permissions_release_all(&f->permissions);
@@ -374,10 +378,17 @@ void frontier_use_browser(frontier *f, const browser_port *port)
     f->renders.port = *port;
 }
 
+static void settle_returned(frontier *f, job *j)
+{
+    settle_job(&f->settler, active_hosts_job_returned(&f->active, j), j);
+}
+
 void frontier_settle(frontier *f, job *j)
 {
-    if (!j->is_from_browser) {
-        settle_job(&f->settler, active_hosts_job_returned(&f->active, j), j);
+    if (j->large_body.len) {
+        large_bodies_add(&f->large, j);
+    } else if (!j->is_from_browser) {
+        settle_returned(f, j);
     } else if (j->kind == JOB_PART) {
         parts_ask(&f->parts, j);
     } else {
@@ -406,7 +417,12 @@ static merge_need need_of_merges(const frontier *f)
 usec frontier_step(frontier *f)
 {
     active_hosts *a = &f->active;
-    usec tasks = a->is_draining ? NEVER : background_step(&f->background, a->jobs_out);
+    job *written = large_bodies_step(&f->large);
+    if (written)
+        settle_returned(f, written);
+    usec tasks = f->large.jobs    ? f->env.now
+                 : a->is_draining ? NEVER
+                                  : background_step(&f->background, a->jobs_out);
     if (!a->scheduler || (!a->is_draining && tasks_hold_up_turns(f->env.txn)))
         return tasks;
     usec parts = parts_step(&f->parts), hosts = active_hosts_step(a);

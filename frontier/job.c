@@ -1,5 +1,7 @@
 #include "frontier/job.h"
 
+#include "base/spool.h"
+
 void job_rewind(job *j)
 {
     j->turn = (turn){.host_name = j->url.host, .goes_first = j->kind != JOB_PAGE, .expires = NEVER};
@@ -26,10 +28,11 @@ void job_free(job *j)
 {
     if (!j)
         return;
-    buf *owned[] = {&j->headers,    &j->texts,         &j->body,        &j->links,       &j->page.rendered,
-                    &j->page.texts, &j->part.page_url, &j->part.upload, &j->part.refusal};
+    buf *owned[] = {&j->headers,       &j->range,      &j->texts,         &j->body,        &j->links,
+                    &j->page.rendered, &j->page.texts, &j->part.page_url, &j->part.upload, &j->part.refusal};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]->ptr);
+    spool_release(&j->large_body);
     free(j);
 }
 

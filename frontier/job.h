@@ -45,17 +45,19 @@ typedef struct job {
     uint32_t attempts;   /* So far. */
     discovery discovery; /* Without its via_url. */
     bool allow_private, may_log_in;
-    bool is_revisit;
+    bool is_revisit, is_probe;
     bool is_conditional;
     bool host_gave_pages, was_signed_in;
     buf headers; /* Lines: a revisit's conditions, an asset's Referer. */
+    buf range;   /* Those that ask for the rest of a download. */
 
     /* From the worker. The record's spans borrow from the buffers below. */
     fetch_record record;
     bool unwanted_type, sets_cookie, is_html, shows_signed_in;
     size_t body_bytes; /* On the wire. */
     buf texts;
-    buf body; /* As it is to be stored; for robots.txt, decoded. */
+    buf body;        /* As it is to be stored; for robots.txt, decoded. */
+    span large_body; /* In its place, a spool. */
     char codings[32];
     bool as_served;
     buf links; /* From link_encode. */

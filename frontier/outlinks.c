@@ -117,7 +117,8 @@ void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t num
         r.discovery.flags = k.record.flags;
         r.discovery.depth = k.record.depth;
         document doc;
-        if (status_is_success(r.status) && versions_load_page(v, &r, &body, &doc)) {
+        if (status_is_success(r.status) && !rules_only_probe(routes->env, &u, &r.discovery) &&
+            versions_load_page(v, &r, &body, &doc)) {
             doc.robots_token = s->token;
             links_find(&doc,
                        &(link_sink){.found = link_encode, .context = &links, .wants_assets = s->assets});

@@ -4,9 +4,8 @@
 #include "url/host.h"
 #include "url/logins.h"
 
-verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
+static verdict judge_bars(const settings *s, const url *u, const discovery *d)
 {
-    const settings *s = env->settings;
     if (u->text.len > URL_MOST_BYTES || u->host.len > HOST_MOST_BYTES)
         return (verdict){.reason = SKIP_LENGTH};
     const char *pattern = settings_block_of(s, host_site(u->host), u->text);
@@ -15,19 +14,38 @@ verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
     pattern = pattern_set_match(&s->excluded, u->text);
     if (pattern)
         return (verdict){SKIP_EXCLUDED, span_of(pattern)};
-    if (d->hops > MOST_REDIRECTS)
-        return (verdict){.reason = SKIP_REDIRECTS};
+    return (verdict){.reason = d->hops > MOST_REDIRECTS ? SKIP_REDIRECTS : SKIP_NONE};
+}
+
+static skip_reason judge_reach(const frontier_env *env, const url *u, const discovery *d)
+{
+    const settings *s = env->settings;
     /* A sitemap or an asset is fetched for the sake of pages that are in scope, wherever it lies. */
     if (!(d->flags & (FOUND_AS_SEED | FOUND_MOVED | FOUND_AS_SITEMAP | FOUND_AS_ASSET))) {
         if (!scope_covers(env, u))
-            return (verdict){.reason = SKIP_SCOPE};
+            return SKIP_SCOPE;
         if (!pattern_set_is_empty(&s->included) && !pattern_set_match(&s->included, u->text))
-            return (verdict){.reason = SKIP_NOT_INCLUDED};
+            return SKIP_NOT_INCLUDED;
     }
-    if (s->has_login && !(d->flags & (FOUND_AS_SEED | FOUND_AS_ASSET)) &&
-        ((d->flags & FOUND_AS_SIGN_OUT) || url_signs_out(u->target)))
-        return (verdict){.reason = SKIP_SIGN_OUT};
     if ((d->flags & FOUND_NOFOLLOW) && !s->follow_nofollow)
-        return (verdict){.reason = SKIP_NOFOLLOW};
-    return (verdict){.reason = d->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE};
+        return SKIP_NOFOLLOW;
+    return d->depth > s->max_depth ? SKIP_DEPTH : SKIP_NONE;
+}
+
+verdict rules_judge(const frontier_env *env, const url *u, const discovery *d)
+{
+    const settings *s = env->settings;
+    verdict v = judge_bars(s, u, d);
+    if (v.reason)
+        return v;
+    v.reason = s->checks ? SKIP_NONE : judge_reach(env, u, d);
+    if (v.reason != SKIP_SCOPE && s->has_login && !(d->flags & (FOUND_AS_SEED | FOUND_AS_ASSET)) &&
+        ((d->flags & FOUND_AS_SIGN_OUT) || url_signs_out(u->target)))
+        v.reason = SKIP_SIGN_OUT;
+    return v;
+}
+
+bool rules_only_probe(const frontier_env *env, const url *u, const discovery *d)
+{
+    return env->settings->checks && judge_reach(env, u, d);
 }

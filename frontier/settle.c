@@ -29,7 +29,8 @@ static void store_and_follow(const settler *s, const job *j, known_url *k, const
             traps_note_page(s->urls, &j->url, &record);
         outlinks_offer(s->routes, number, &record, &j->url, buf_span(&j->links));
         /* The worker read it as what it was when the job set out. */
-        if (found->depth < j->discovery.depth || (found->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
+        if (found->depth < j->discovery.depth || (j->is_probe && !rules_only_probe(s->env, &j->url, found)) ||
+            (found->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
             tasks_add_follow(s->env->txn, number);
     }
     versions_tell_done(s->env, k, number ? number : k->record.current);
@@ -38,7 +39,7 @@ static void store_and_follow(const settler *s, const job *j, known_url *k, const
 static void conclude_known(const settler *s, const job *j, known_url *k, const offer *o)
 {
     /* The worker may have gone by an older discovery, or older settings. */
-    bool is_wanted_now = j->unwanted_type && ((o->discovery.flags & (FOUND_AS_ASSET | FOUND_AS_SITEMAP)) ||
+    bool is_wanted_now = j->unwanted_type && (takes_any_type(s->env->settings, o->discovery.flags) ||
                                               settings_keep_type(s->env->settings, j->record.media_type));
     if ((failure_blame(j->record.failure) == BLAME_ATTEMPT && j->attempts < s->env->settings->retries) ||
         versions_must_see_whole(s->versions, j, &k->record))

@@ -45,7 +45,10 @@ static uint64_t store_body(versions *v, const sha256 *digest, span bytes, const 
     bool is_known = body_record_get(v->env->txn, digest, &body);
     bool is_duplicate = is_known && first_page && stands_for_another(v, body.first_page, key);
     if (!is_known) {
-        body = (body_record){pack_append(&v->packs, v->env->txn, bytes), bytes.len, .as_served = as_served};
+        /* One without a start has been written already: see large_bodies.h. */
+        body = (body_record){bytes.ptr ? pack_append(&v->packs, v->env->txn, bytes)
+                                       : pack_claim(&v->packs, v->env->txn),
+                             bytes.len, .as_served = as_served};
         span_store(span_of(codings), body.codings, sizeof body.codings);
     }
     body.uses += !is_known || body.uses;
@@ -58,8 +61,9 @@ static uint64_t store_bodies(versions *v, const job *j, const url_key *key, cons
                              uint64_t number)
 {
     uint64_t page = fetch_is_page(r) ? number : 0;
-    uint64_t original = store_body(v, &r->sha256, buf_span(&j->body), j->codings, j->as_served, key,
-                                   r->rendered.size ? 0 : page);
+    uint64_t original =
+        store_body(v, &r->sha256, j->large_body.len ? (span){NULL, j->large_body.len} : buf_span(&j->body),
+                   j->codings, j->as_served, key, r->rendered.size ? 0 : page);
     return r->rendered.size
                ? store_body(v, &r->rendered.sha256, buf_span(&j->page.rendered), "zstd", false, key, page)
                : original;
@@ -78,7 +82,7 @@ bool versions_fill_job(versions *v, uint64_t number, job *j)
     if (number)
         pack_flush(&v->packs, v->env->txn);
     if (!fetch_record_get(v->env->txn, number, &stored) || !fetch_keeps_body(&stored) ||
-        !body_record_get(v->env->txn, &stored.sha256, &body) ||
+        stored.size > LARGEST_HELD_BODY || !body_record_get(v->env->txn, &stored.sha256, &body) ||
         !body_read_stored(v->env->txn, &body, &j->body)) {
         j->body.len = 0;
         return false;

@@ -15,7 +15,7 @@ typedef struct {
     void *context;
     audit_totals *totals;
     coder *coder;
-    buf url, body;
+    buf url;
 } auditor;
 
 static void report(auditor *a, const char *text, span url_text, const discovery *l)
@@ -166,7 +166,7 @@ static bool has_sound_bodies(auditor *a, const fetch_record *r)
 {
     body_ref bodies[2];
     for (size_t i = fetch_kept_bodies(r, bodies); i--;)
-        if (!body_load(a->txn, a->coder, bodies[i], &a->body))
+        if (!body_is_sound(a->txn, a->coder, bodies[i]))
             return false;
     return true;
 }
@@ -279,6 +279,5 @@ bool audit_store(store *s, void (*found)(void *context, const finding *what), vo
               check_table(&a, s, TABLE_DUE, check_due, err) && check_counts(&a, s, err);
     coder_free(a.coder);
     buf_free(&a.url);
-    buf_free(&a.body);
     return ok;
 }

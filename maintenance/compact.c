@@ -5,7 +5,7 @@
 #include "frontier/stored_page.h"
 #include "storage/successor.h"
 
-#define WEIGHT_A_COMMIT (128 * MIB)
+#define WEIGHT_A_COMMIT (32 * MIB)
 
 typedef struct {
     const compact_plan *plan;
@@ -15,6 +15,7 @@ typedef struct {
     pack_writer packs;
     coder *coder;
     buf bytes;
+    bool has_failed_to_write;
     error *err;
 } compactor;
 
@@ -23,6 +24,7 @@ static bool commit(compactor *c)
     pack_flush(&c->packs, c->to);
     bool ok = txn_commit(c->to, c->err);
     c->to = txn_write(c->copy);
+    c->has_failed_to_write = !ok;
     return ok;
 }
 
@@ -47,16 +49,27 @@ static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
     return newer;
 }
 
+static bool copy_stored(compactor *c, body_record *body)
+{
+    uint64_t offset = pack_append(&c->packs, c->to, SPAN(""));
+    for (uint64_t at = 0; at < body->length; at += c->bytes.len) {
+        c->bytes.len = 0;
+        if (!body_read_slice(c->from, body, at, MIB, &c->bytes) ||
+            (txn_weight(c->to) > WEIGHT_A_COMMIT && !commit(c)))
+            return false;
+        pack_append(&c->packs, c->to, buf_span(&c->bytes));
+    }
+    body->offset = offset;
+    body->uses = 0;
+    return true;
+}
+
 static bool copy_body(compactor *c, const body_ref *r)
 {
     body_record body;
-    c->bytes.len = 0;
-    if (!body_record_get(c->to, &r->sha256, &body)) {
-        if (!body_record_get(c->from, &r->sha256, &body) || !body_read_stored(c->from, &body, &c->bytes))
-            return false;
-        body.offset = pack_append(&c->packs, c->to, buf_span(&c->bytes));
-        body.uses = 0;
-    }
+    if (!body_record_get(c->to, &r->sha256, &body) &&
+        !(body_record_get(c->from, &r->sha256, &body) && copy_stored(c, &body)))
+        return false;
     body.uses++;
     body_record_put(c->to, &r->sha256, &body);
     return true;
@@ -92,7 +105,8 @@ static bool copy_table(compactor *c, table which)
         if (which != TABLE_LOG)
             txn_put(c->to, which, scan_key(&rows), rows.value);
         else if (!copy_fetch(c, wire_fixed_at(scan_key(&rows), 0, 8), rows.value))
-            return FAIL(c->err, "the crawl is damaged. Run tiptoe verify --repair first");
+            return !c->has_failed_to_write &&
+                   FAIL(c->err, "the crawl is damaged. Run tiptoe verify --repair first");
         if (txn_weight(c->to) > WEIGHT_A_COMMIT && !commit(c))
             return false;
     }
@@ -107,6 +121,7 @@ static bool write_copy(compactor *c, store *original)
     bool ok = true;
     for (table which = 0; ok && which < TABLE_COUNT; which++)
         ok = which == TABLE_BODIES || which == TABLE_PACKS || which == TABLE_FREED || copy_table(c, which);
+    txn_delete(c->to, TABLE_META, SPAN(RESERVATION)); /* Its pieces have not come along. */
     ok = ok && commit(c);
     txn_abort(c->to);
     coder_free(c->coder);

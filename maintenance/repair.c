@@ -34,11 +34,10 @@ static void bury_fetch(txn *t, uint64_t number, span url_text)
                                         .previous = is_readable ? old.previous : 0,
                                         .failure = FAILURE_DAMAGED},
                         &bytes);
-    buf body = {0};
     coder *c = coder_new();
     body_ref bodies[2];
     for (size_t i = is_readable ? fetch_kept_bodies(&old, bodies) : 0; i--;)
-        if (!body_load(t, c, bodies[i], &body))
+        if (!body_is_sound(t, c, bodies[i]))
             txn_delete(t, TABLE_BODIES, sha256_span(&bodies[i].sha256));
     txn_put_numbered(t, TABLE_LOG, number, buf_span(&bytes));
     if (url_view(url_text, &u)) {
@@ -47,7 +46,6 @@ static void bury_fetch(txn *t, uint64_t number, span url_text)
             forget_url(t, &key);
     }
     buf_free(&bytes);
-    buf_free(&body);
     coder_free(c);
 }
 

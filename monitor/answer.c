@@ -1,11 +1,13 @@
 #include "monitor/answer.h"
 
+#include "export/row.h"
 #include "monitor/changes.h"
 #include "monitor/explain.h"
 #include "monitor/hosts.h"
 #include "monitor/report.h"
 #include "monitor/seeds.h"
 #include "monitor/status.h"
+#include "monitor/targets.h"
 #include "storage/bodies.h"
 
 #define SUMMARY_SEEDS 10
@@ -69,8 +71,17 @@ static json_t *ask_explain(asking *a)
 
 static json_t *ask_report(asking *a)
 {
-    return report_make(&a->view, limit_in(a),
-                       span_is(text_in(a, "ask"), "report") ? REPORT_ALL : REPORT_UNFETCHED);
+    report_plan plan = {limit_in(a), seeds_without_page(&a->view, limit_in(a))};
+    json_t *report = report_make(&a->view, &plan, a->err);
+    json_decref(plan.seeds_without_page);
+    return report;
+}
+
+/* For a cluster's report: what the log of fetches does not tell. */
+static json_t *ask_unfetched(asking *a)
+{
+    return json_pack("{soso}", "targets", targets_unfetched(&a->view), "seeds",
+                     seeds_without_page(&a->view, limit_in(a)));
 }
 
 static json_t *ask_changes(asking *a)
@@ -94,12 +105,27 @@ static bool find_version(view *v, const url_record *record, usec at, fetch_recor
     return found;
 }
 
+/* Of a large one, only a slice of the stored bytes, and then *stored says what they are. */
+static bool load_body(asking *a, coder *c, const fetch_record *fetch, body_record *stored)
+{
+    txn *t = a->view.txn;
+    body_ref body =
+        json_is_true(json_object_get(a->question, "rendered")) ? fetch_content(fetch) : fetch_served(fetch);
+    if (body.size <= LARGEST_HELD_BODY || fetch->rendered.size)
+        return body_load(t, c, body, a->body);
+    a->body->len = 0;
+    return body_record_get(t, &body.sha256, stored) &&
+           body_read_slice(t, stored, MIN((uint64_t)json_get_int(a->question, "offset"), stored->length),
+                           LARGEST_HELD_BODY / 2, a->body);
+}
+
 static json_t *give_body(asking *a, span url_text, const url_record *record)
 {
     fetch_record fetch;
     usec at = json_get_int(a->question, "at");
     bool found = find_version(&a->view, record, at, &fetch);
     buf why = {0};
+    body_record stored = {0};
     coder *c = coder_new();
     if (!found && record->latest)
         buf_add_text(&why, "it was first fetched after that time");
@@ -109,13 +135,17 @@ static json_t *give_body(asking *a, span url_text, const url_record *record)
         buf_printf(&why, "the node %.*s has it", SPAN_ARG(fetch.address));
     else if (!fetch_keeps_body(&fetch))
         buf_add_text(&why, "tiptoe compact or crawl --keep has dropped it");
-    else if (!body_load(a->view.txn, c, fetch_served(&fetch), a->body))
+    else if (!load_body(a, c, &fetch, &stored))
         buf_add_text(&why, "it is damaged. tiptoe verify --repair has it fetched again");
     json_t *answer = why.len
                          ? NULL
                          : json_pack("{so si so so sI}", "url", json_text(fetch.url), "status", fetch.status,
                                      "content_type", json_text(fetch.media_type), "headers",
                                      json_text(fetch.response), "fetched_at", (json_int_t)fetch.fetched_at);
+    if (answer && stored.length)
+        json_put(answer, "stored",
+                 json_pack("{sI ss sI so}", "length", (json_int_t)stored.length, "codings", stored.codings,
+                           "size", (json_int_t)fetch.size, "sha256", json_of_sha256(&fetch.sha256)));
     if (why.len)
         error_set(a->err, "there is no body of %.*s: %s", SPAN_ARG(span_first(url_text, 300)),
                   buf_text(&why));
@@ -143,9 +173,9 @@ json_t *monitor_answer(store *s, const json_t *question, buf *body, error *err)
     static const struct {
         const char *name;
         json_t *(*answer)(asking *a);
-    } kinds[] = {{"totals", ask_totals}, {"status", ask_status},    {"summary", ask_summary},
-                 {"host", ask_host},     {"hosts", ask_hosts},      {"explain", ask_explain},
-                 {"report", ask_report}, {"unfetched", ask_report}, {"changes", ask_changes},
+    } kinds[] = {{"totals", ask_totals}, {"status", ask_status},       {"summary", ask_summary},
+                 {"host", ask_host},     {"hosts", ask_hosts},         {"explain", ask_explain},
+                 {"report", ask_report}, {"unfetched", ask_unfetched}, {"changes", ask_changes},
                  {"body", ask_body}};
     asking a = {.question = question, .body = body, .err = err};
     if (!view_open(&a.view, s, err))

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "dedup/keys.h"
 #include "monitor/report.h"
+#include "monitor/seeds.h"
 #include "storage/bodies.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ static void gather(txn *t, const entry *e, buf *bytes)
     fetch_record r = e->record, old;
     url u;
     url_record now;
-    if (e->is_damaged || !url_view(r.url, &u))
+    if (e->is_damaged || e->is_preview || !url_view(r.url, &u))
         return;
     url_key key = url_key_of(&u);
     url_record_get(t, &key, &now);
@@ -63,17 +64,39 @@ static bool gather_all(store *s, source *records, error *err)
     return ok;
 }
 
-json_t *gathered_report(source *records, const json_t *parts, size_t most, error *err)
+static void add_seeds(json_t *to, const json_t *more, size_t most)
+{
+    json_t *items = json_object_get(to, "items");
+    json_put_int(to, "count", json_get_int(to, "count") + json_get_int(more, "count"));
+    json_put_int(to, "waiting", json_get_int(to, "waiting") + json_get_int(more, "waiting"));
+    json_array_extend(items, json_object_get(more, "items"));
+    while (json_array_size(items) > most)
+        json_array_remove(items, json_array_size(items) - 1);
+}
+
+store *gather_records(source *records, error *err)
 {
     store *s = store_open_temporary(err);
-    view v;
-    json_t *report = NULL;
-    if (s && gather_all(s, records, err) && view_open(&v, s, err)) {
-        report = report_make(&v, most, REPORT_ALL);
-        for (size_t i = 0; i < json_array_size(parts); i++)
-            report_add(report, json_array_get(parts, i), most);
-        view_close(&v, err);
-    }
+    if (s && gather_all(s, records, err))
+        return s;
     store_close(s);
+    return NULL;
+}
+
+json_t *gathered_report(store *gathered, source *pages, const json_t *parts, size_t most, error *err)
+{
+    view v;
+    if (!view_open(&v, gathered, err))
+        return NULL;
+    json_t *elsewhere = json_object();
+    report_plan plan = {most, seeds_without_page(&v, most), elsewhere, pages};
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        json_object_update(elsewhere, json_object_get(json_array_get(parts, i), "targets"));
+        add_seeds(plan.seeds_without_page, json_object_get(json_array_get(parts, i), "seeds"), most);
+    }
+    json_t *report = report_make(&v, &plan, err);
+    view_close(&v, &(error){""});
+    json_decref(elsewhere);
+    json_decref(plan.seeds_without_page);
     return report;
 }

@@ -4,5 +4,7 @@
 
 #include "export/source.h"
 
-/* `parts` is a list of each store's answer to "unfetched". NULL on failure. */
-json_t *gathered_report(source *records, const json_t *parts, size_t most, error *err);
+store *gather_records(source *records, error *err); /* NULL on failure. */
+/* `pages` gives the same with their bodies. `parts` is a list of each store's answer to "unfetched". NULL on
+ * failure. */
+json_t *gathered_report(store *gathered, source *pages, const json_t *parts, size_t most, error *err);

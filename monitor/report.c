@@ -1,13 +1,10 @@
 #include "monitor/report.h"
 
 #include "base/file.h"
-#include "base/log.h"
 #include "base/sorter.h"
 #include "dedup/keys.h"
-#include "monitor/explain.h"
-#include "monitor/print.h"
-#include "monitor/seeds.h"
-#include "storage/lookup.h"
+#include "frontier/stored_page.h"
+#include "monitor/link_survey.h"
 
 #define SLOW_FETCH SECOND
 #define LARGE_PAGE MIB
@@ -22,10 +19,14 @@ typedef struct {
 
 typedef struct {
     view *view;
+    const report_plan *plan;
     size_t most;
-    section broken, redirects, duplicates, slow, large, good_seeds;
+    section redirects, duplicates, slow, large, good_seeds;
     sorter *copies; /* The original's number, then the copy's. */
-    buf text;
+    sorter *findings;
+    link_survey *links;
+    coder *coder;
+    buf text, body;
 } survey;
 
 /* Keeps the items with the greatest value of a member. */
@@ -44,27 +45,6 @@ static void insert_ranked(const survey *s, section *list, const char *member, js
         at--;
     json_array_insert_new(list->items, at, item);
     json_array_remove(list->items, s->most);
-}
-
-static void note_broken(survey *s, span url_text, const discovery *l, int status)
-{
-    if ((size_t)s->broken.count++ >= s->most)
-        return;
-    /* The page to mend is the one whose link began the redirects. */
-    discovery first = *l;
-    span link = url_text;
-    fetch_record step;
-    for (int i = 0;
-         i < LONGEST_CHAIN && first.hops && view_step_back(s->view, &first, &step) && step.location.len;
-         i++) {
-        first = step.discovery;
-        link = step.url;
-    }
-    json_array_append_new(s->broken.items,
-                          json_pack("{so so so so so}", "url", json_text(url_text), "status",
-                                    status ? json_integer(status) : json_null(), "why",
-                                    json_text(buf_span(&s->text)), "linked_as", json_text(link), "found_on",
-                                    json_text_or_null(discovery_source(s->view->txn, &first))));
 }
 
 /* A chain is listed once, from the redirect that nothing redirected to. */
@@ -117,58 +97,84 @@ static void note_page(survey *s, uint64_t number, const fetch_record *r)
     }
 }
 
+/* What no page that is read here links to: a seed, a sitemap, or what a script has asked for. */
+static void note_unlinked(survey *s, const fetch_record *r)
+{
+    target t = {0};
+    bool is_seed = r->discovery.flags & FOUND_AS_SEED;
+    target_find(s->view, s->plan->elsewhere, r->url, &t);
+    if (t.standing == TARGET_BROKEN)
+        findings_add(s->findings,
+                     &(site_finding){FOUND_BROKEN, buf_span(&t.url),
+                                     is_seed ? SPAN("") : discovery_source(s->view->txn, &r->discovery),
+                                     r->url});
+    target_free(&t);
+}
+
 static void survey_fetch(survey *s, uint64_t number, const fetch_record *r)
 {
-    bool is_broken =
-        r->failure ? r->failure != FAILURE_TOO_LARGE && r->failure != FAILURE_DAMAGED : r->status >= 400;
-    bool matters = is_broken || r->location.len || r->duplicate_of || r->took >= SLOW_FETCH ||
-                   r->size >= LARGE_PAGE || (r->discovery.flags & (FOUND_AS_SEED | FOUND_MOVED));
     url u;
     url_record now;
-    if (!matters || !url_view(r->url, &u))
+    if (!url_view(r->url, &u))
         return;
     url_key key = url_key_of(&u);
     if (!url_record_get(s->view->txn, &key, &now) || url_record_shown(&now) != number)
         return;
-    s->text.len = 0;
-    bool is_circle = r->location.len && !r->discovery.hops && view_is_circle(s->view, &now);
-    if (is_circle)
-        buf_add_text(&s->text, CIRCLE_OF_REDIRECTS);
-    else
-        explain_fetch(r, &s->text);
-    if (is_broken || is_circle)
-        note_broken(s, r->url, &r->discovery, r->status);
-    else if (r->location.len && !r->discovery.hops)
+    if ((r->discovery.flags & (FOUND_AS_SEED | FOUND_AS_SITEMAP | FOUND_AS_PART)) && !r->discovery.hops)
+        note_unlinked(s, r);
+    if (r->location.len && !r->failure && !r->discovery.hops && !view_is_circle(s->view, &now))
         note_chain(s, r);
-    else if (fetch_is_page(r))
+    else if (fetch_is_page(r) && !r->failure)
         note_page(s, number, r);
+    document doc;
+    if (!s->plan->pages && link_survey_wants(r) &&
+        stored_page_load(s->view->txn, s->coder, r, &s->body, &doc))
+        link_survey_add(s->links, number, r, &doc);
 }
 
-/* A link to a site that cannot be reached is broken too, though its URL is only parked. */
-static void survey_unreached(survey *s, host_id id)
+static void survey_entry(survey *s, const entry *e)
 {
-    host_record h;
-    buf target = {0};
-    host_record_get(s->view->txn, id, &h);
-    for (uint32_t i = 0; i < host_origin_count(&h); i++) {
-        const origin_record *o = host_origin(&h, i);
-        if (!(o->flags & ORIGIN_PARKED) || !failure_is_unreached(o->trouble) || o->trouble == FAILURE_PRIVATE)
-            continue;
-        int64_t total = s->broken.count + (int64_t)o->queued;
-        queue_entry entry;
-        buf_set(&s->text, span_of(failure_help(o->trouble)));
-        for (scan queue = queue_scan(id, i, 0); (size_t)s->broken.count < s->most &&
-                                                scan_next(s->view->txn, &queue) &&
-                                                queue_entry_decode(queue.value, &entry);) {
-            target.len = 0;
-            origin_add_text(&h, i, &target);
-            buf_add(&target, entry.target);
-            note_broken(s, buf_span(&target), &entry.discovery, 0);
-        }
-        s->broken.count = total;
-    }
-    buf_free(&target);
-    host_record_free(&h);
+    const fetch_record *r = &e->record;
+    document doc = {.headers = r->response,
+                    .media_type = r->media_type,
+                    .is_sitemap = r->discovery.flags & FOUND_AS_SITEMAP,
+                    .robots_token = "",
+                    .is_rendered = r->rendered.size};
+    char codings[32];
+    url_record now;
+    fetch_record gathered;
+    span_store(doc.is_rendered ? SPAN("zstd") : e->codings, codings, sizeof codings);
+    if (!link_survey_wants(r) || !url_view(r->url, &doc.url) ||
+        !body_unpack(s->coder, doc.is_rendered ? e->rendered : e->stored, codings, fetch_content(r),
+                     &s->body))
+        return;
+    url_key key = url_key_of(&doc.url);
+    doc.body = buf_span(&s->body);
+    if (url_record_get(s->view->txn, &key, &now) && fetch_record_get(s->view->txn, now.current, &gathered) &&
+        gathered.fetched_at == r->fetched_at)
+        link_survey_add(s->links, now.current, &gathered, &doc);
+}
+
+static bool survey_source(survey *s, source *pages, error *err)
+{
+    buf batch = {0};
+    entry e;
+    bool ok;
+    while ((ok = pages->next(pages, &batch, err)) && batch.len)
+        for (wire in = {buf_span(&batch), false}; wire_more(&in) && entry_decode(&in, &e);)
+            survey_entry(s, &e);
+    buf_free(&batch);
+    return ok;
+}
+
+/* A seed whose site cannot be reached has no fetch. */
+static void survey_unreached_seeds(survey *s)
+{
+    json_t *seeds = s->plan->seeds_without_page, *seed;
+    size_t i;
+    json_array_foreach (json_object_get(seeds, "items"), i, seed)
+        note_unlinked(
+            s, &(fetch_record){json_span(json_object_get(seed, "url")), .discovery.flags = FOUND_AS_SEED});
 }
 
 static json_t *url_of(survey *s, uint64_t number)
@@ -197,112 +203,54 @@ static void group_copies(survey *s)
     }
 }
 
-json_t *report_make(view *v, size_t most, report_part part)
+static void survey_log(survey *s)
 {
-    survey s = {v, most, .copies = sorter_new(SORT_BYTES, temporary_files_folder())};
+    fetch_record r;
+    for (uint64_t number = 1, last = txn_last_number(s->view->txn, TABLE_LOG); number <= last; number++) {
+        view_step(s->view);
+        if (fetch_record_get(s->view->txn, number, &r))
+            survey_fetch(s, number, &r);
+    }
+}
+
+json_t *report_make(view *v, const report_plan *plan, error *err)
+{
+    survey s = {v,
+                plan,
+                plan->most,
+                .copies = sorter_new(SORT_BYTES, temporary_files_folder()),
+                .findings = sorter_new(SORT_BYTES, temporary_files_folder()),
+                .coder = coder_new()};
     const struct {
         const char *name;
         section *list;
-    } sections[] = {{"broken", &s.broken}, {"redirects", &s.redirects}, {"duplicates", &s.duplicates},
-                    {"slow", &s.slow},     {"large", &s.large},         {"seeds_with_page", &s.good_seeds}};
+    } sections[] = {{"redirects", &s.redirects},
+                    {"duplicates", &s.duplicates},
+                    {"slow", &s.slow},
+                    {"large", &s.large},
+                    {"seeds_with_page", &s.good_seeds}};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i].list->items = json_array();
-    fetch_record r;
-    for (uint64_t number = 1, last = txn_last_number(v->txn, TABLE_LOG); part == REPORT_ALL && number <= last;
-         number++) {
-        view_step(v);
-        if (fetch_record_get(v->txn, number, &r))
-            survey_fetch(&s, number, &r);
-    }
-    host_id id;
-    for (scan parked = scan_prefix(TABLE_DUE, SPAN("\1")); view_scan(v, &parked);) {
-        due_key_split(scan_key(&parked), &id);
-        if (view_owns(v, id))
-            survey_unreached(&s, id);
-    }
+    s.links = link_survey_new(v, plan->elsewhere, s.findings);
+    survey_log(&s);
+    survey_unreached_seeds(&s);
     group_copies(&s);
+    bool ok = !plan->pages || survey_source(&s, plan->pages, err);
+    ok = link_survey_end(s.links, err) && ok;
     json_t *report = json_object();
+    findings_list(s.findings, v, plan->elsewhere, plan->most, report);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         json_put(report, sections[i].name,
                  json_pack("{sIso}", "count", (json_int_t)sections[i].list->count, "items",
                            sections[i].list->items));
-    json_put(report, "seeds_without_page", seeds_without_page(v, most));
+    json_object_set(report, "seeds_without_page", plan->seeds_without_page);
+    ok = ok && sorter_check(s.copies, err) && sorter_check(s.findings, err);
     sorter_free(s.copies);
+    sorter_free(s.findings);
+    coder_free(s.coder);
     buf_free(&s.text);
-    return report;
-}
-
-void report_add(json_t *report, const json_t *other, size_t most)
-{
-    const char *name;
-    json_t *list;
-    json_object_foreach (report, name, list) {
-        const json_t *more = json_object_get(other, name);
-        json_t *items = json_object_get(list, "items");
-        json_put_int(list, "count", json_get_int(list, "count") + json_get_int(more, "count"));
-        if (json_object_get(list, "waiting"))
-            json_put_int(list, "waiting", json_get_int(list, "waiting") + json_get_int(more, "waiting"));
-        json_array_extend(items, json_object_get(more, "items"));
-        while (json_array_size(items) > most)
-            json_array_remove(items, json_array_size(items) - 1);
-    }
-}
-
-static void print_broken(const json_t *item, buf *out)
-{
-    terminal_line(out, "  %s: %s", json_get_text(item, "url"), json_get_text(item, "why"));
-    if (*json_get_text(item, "found_on"))
-        terminal_line(out, "    on %s", json_get_text(item, "found_on"));
-    if (strcmp(json_get_text(item, "linked_as"), json_get_text(item, "url")) != 0)
-        terminal_line(out, "    as %s", json_get_text(item, "linked_as"));
-}
-
-static void print_urls(const json_t *item, buf *out)
-{
-    const char *url_text;
-    bool is_group = json_object_get(item, "copies");
-    if (is_group)
-        terminal_line(out, "  %s (copies: %lld)", json_get_text(item, "url"), json_get_int(item, "copies"));
-    EACH_TEXT (json_object_get(item, "urls"), url_text)
-        terminal_line(out, "  %s%s", is_group ? "  = " : url_text_at ? "  -> " : "", url_text);
-}
-
-static void print_measure(const json_t *item, buf *out)
-{
-    short_text amount = json_object_get(item, "size")
-                            ? format_bytes((uint64_t)json_get_int(item, "size"))
-                            : format_duration((usec)(json_get_real(item, "seconds") * (double)SECOND));
-    terminal_line(out, "  %9s  %s", amount.text, json_get_text(item, "url"));
-}
-
-static void print_seed(const json_t *item, buf *out)
-{
-    const char *seed = json_get_text(item, "url"), *page = json_get_text(item, "page"),
-               *why = json_get_text(item, "why");
-    bool moved = *page && strcmp(seed, page) != 0;
-    terminal_line(out, "  %s%s%s", seed, moved ? " -> " : *why ? ": " : "", moved ? page : why);
-}
-
-void print_report(const json_t *report, buf *out)
-{
-    static const struct {
-        const char *name, *heading;
-        void (*print)(const json_t *, buf *);
-    } sections[] = {{"broken", "Broken links", print_broken},
-                    {"redirects", "Redirect chains", print_urls},
-                    {"duplicates", "Groups of duplicates", print_urls},
-                    {"slow", "Pages that took a second or more", print_measure},
-                    {"large", "Pages of 1 MiB or more", print_measure},
-                    {"seeds_with_page", "Seeds that gave a page", print_seed},
-                    {"seeds_without_page", "Seeds that gave no page", print_seed}};
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        size_t at;
-        json_t *list = json_object_get(report, sections[i].name), *items = json_object_get(list, "items"),
-               *item;
-        terminal_line(out, "%s: %s", sections[i].heading, format_count(json_get_int(list, "count")).text);
-        json_array_foreach (items, at, item)
-            sections[i].print(item, out);
-        if (json_get_int(list, "count") > (long long)json_array_size(items))
-            terminal_line(out, "  and more (see --limit)");
-    }
+    buf_free(&s.body);
+    if (!ok)
+        json_decref(report);
+    return ok ? report : NULL;
 }

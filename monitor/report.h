@@ -1,16 +1,17 @@
-/* monitor/report.h: what a site's owner would want to mend. */
+/* monitor/report.h: what a site's owner would want to mend. It reads every page. */
 #pragma once
 
+#include "export/source.h"
 #include "monitor/view.h"
 
-typedef enum {
-    REPORT_ALL,
-    REPORT_UNFETCHED, /* Only what the log of fetches does not tell: unreached sites, and seeds. */
-} report_part;
+typedef struct {
+    size_t most; /* Items in each section. */
+    json_t *seeds_without_page;
 
-/* Each section is {count, items}, with at most `most` items: broken, redirects, duplicates, slow, large,
- * seeds. */
-json_t *report_make(view *v, size_t most, report_part part);
-/* Adds the sections of another. */
-void report_add(json_t *report, const json_t *other, size_t most);
-void print_report(const json_t *report, buf *out);
+    /* For a view that has only the records of a cluster's fetches; otherwise NULL. */
+    const json_t *elsewhere; /* From targets_unfetched. */
+    source *pages;
+} report_plan;
+
+/* An object of sections, each {count, items}. NULL on failure. */
+json_t *report_make(view *v, const report_plan *plan, error *err);

@@ -3,7 +3,7 @@
 #include "parser/raw_text.h"
 
 /* Reads up to the closing character, and undoes CSS's escapes. */
-static span read_until(span css, char closer, buf *out)
+static span read_until(span css, char closer, span *raw, buf *out)
 {
     size_t at = 0;
     out->len = 0;
@@ -18,18 +18,20 @@ static span read_until(span css, char closer, buf *out)
         at += at < css.len && is_space(css.ptr[at]);
         buf_add_code_point(out, code && code < 0xd800 ? code : 0xfffd);
     }
+    *raw = span_first(css, at);
     return span_after(css, at + 1);
 }
 
-static void add(link_sink *sink, const buf *value)
+static void tell(css_url_listener *listener, void *context, span raw, const buf *value)
 {
     span text = span_trim(buf_span(value));
     if (text.len && text.ptr[0] != '#')
-        links_add(sink, text, NULL, LINK_ASSET);
+        listener(context, raw, text);
 }
 
-void css_scan(span css, link_sink *sink)
+void css_each_url(span css, css_url_listener *listener, void *context)
 {
+    span raw;
     buf value = {0};
     bool string_is_url = false, in_image_set = false;
     while (css.len) {
@@ -39,16 +41,16 @@ void css_scan(span css, link_sink *sink)
         } else if (c == '@' && span_begins(css, "@namespace")) { /* Its URL is only a name. */
             span_cut(&css, ';');
         } else if (c == '"' || c == '\'') {
-            css = read_until(span_after(css, 1), c, &value);
+            css = read_until(span_after(css, 1), c, &raw, &value);
             if (string_is_url)
-                add(sink, &value);
+                tell(listener, context, raw, &value);
             string_is_url = false;
         } else if (to_lower(c) == 'u' && span_begins(css, "url(")) {
             css = span_trim_start(span_after(css, 4));
             string_is_url = span_begins(css, "\"") || span_begins(css, "'");
             if (!string_is_url) {
-                css = read_until(css, ')', &value);
-                add(sink, &value);
+                css = read_until(css, ')', &raw, &value);
+                tell(listener, context, raw, &value);
             }
         } else {
             bool ends_value = c == ';' || c == '}';
@@ -60,6 +62,17 @@ void css_scan(span css, link_sink *sink)
         }
     }
     buf_free(&value);
+}
+
+static void add(void *sink, span raw, span reference)
+{
+    (void)raw;
+    links_add(sink, reference, NULL, LINK_ASSET);
+}
+
+void css_scan(span css, link_sink *sink)
+{
+    css_each_url(css, add, sink);
 }
 
 void css_find_links(const document *doc, link_sink *sink)

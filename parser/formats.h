@@ -21,6 +21,9 @@ void html_add_bare_text(const document *doc, buf *out);
 /* Sitemaps of every kind, RSS and Atom. */
 void sitemap_find_links(const document *doc, link_sink *sink);
 
+/* `raw` is the URL as it stands, within its quotes or brackets. */
+typedef void css_url_listener(void *context, span raw, span reference);
+void css_each_url(span css, css_url_listener *listener, void *context);
 void css_find_links(const document *doc, link_sink *sink);
 /* For a style that stands within a page. */
 void css_scan(span css, link_sink *sink);

@@ -4,172 +4,10 @@
 
 #include "base/digest.h"
 #include "parser/directives.h"
-#include "url/logins.h"
+#include "parser/html_urls.h"
 
 #define RECENT_REFERENCES 128
 #define MOST_NESTED_DOCUMENTS 3
-#define LABEL_BYTES 300
-#define LAZY_BACKGROUNDS "data-bg data-background data-background-image data-bg-src data-poster"
-
-typedef enum {
-    AS_URL,
-    AS_REFRESH,
-    AS_SRCSET,
-    AS_DOCUMENT,
-    AS_STYLE_ATTRIBUTE,
-    AS_STYLE_SHEET,
-    AS_SCRIPT,
-    AS_IMPORT_MAP
-} syntax;
-
-typedef struct {
-    span raw;
-    unsigned flags;
-    syntax syntax;
-} reference;
-
-typedef struct {
-    html_source source;
-    buf references, directives;
-    span base;
-    link_sink *sink;
-} page;
-
-static void note(page *p, span raw, unsigned flags, syntax as)
-{
-    reference r = {raw, flags, as};
-    /* More than the sink takes, since some are no URLs, and so that it notices the cut. */
-    if (raw.ptr && BUF_COUNT(p->references, reference) <= 2 * (size_t)MOST_LINKS)
-        BUF_PUSH(&p->references, r);
-}
-
-static bool is_titled_sign_out(span attributes)
-{
-    for (span name, value; tag_attribute_next(&attributes, &name, &value);)
-        if (span_among(name, "title aria-label alt") && label_signs_out(value))
-            return true;
-    return false;
-}
-
-bool html_label_signs_out(const tag_scanner *scanner, const tag *t)
-{
-    span rest = span_first(span_between(scanner->at, scanner->end), LABEL_BYTES), text;
-    bool is_titled = is_titled_sign_out(t->attributes);
-    /* An icon may come first. */
-    while (!(text = span_trim(span_cut(&rest, '<'))).len && rest.len && !span_begins(rest, "/a>"))
-        is_titled |= is_titled_sign_out(span_cut(&rest, '>'));
-    return is_titled || label_signs_out(text);
-}
-
-/* The commonest tag by far, so its attributes are read in one pass. */
-static void read_anchor(page *p, const tag *t)
-{
-    span href = {0}, rel = {0};
-    for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
-        if (name.len == 4 && !href.ptr && span_is(name, "href"))
-            href = value;
-        else if (name.len == 3 && !rel.ptr && span_is(name, "rel"))
-            rel = value;
-    }
-    if (!href.ptr && t->is_foreign)
-        href = tag_attribute(t, "xlink:href");
-    bool signs_out = p->sink->reads_labels && t->kind == TAG_A && href.len > 1 &&
-                     html_label_signs_out(&p->source.scanner, t);
-    note(p, href,
-         (rel.len && relation_has(rel, "nofollow") ? LINK_NOFOLLOW : 0) | (signs_out ? LINK_SIGN_OUT : 0),
-         AS_URL);
-}
-
-static void read_tag(page *p, const tag *t)
-{
-    p->sink->has_script |= t->kind == TAG_SCRIPT;
-    p->sink->has_code |= t->kind == TAG_SCRIPT || t->kind == TAG_IFRAME;
-    if (t->is_foreign && t->kind != TAG_A)
-        return;
-    if (t->kind == TAG_A || t->kind == TAG_AREA ||
-        (t->kind == TAG_LINK && relation_is_page(tag_attribute(t, "rel"), tag_attribute(t, "type")))) {
-        read_anchor(p, t);
-    } else if (t->kind == TAG_FRAME || t->kind == TAG_IFRAME) {
-        note(p, tag_attribute(t, "src"), 0, AS_URL);
-        note(p, tag_attribute(t, "srcdoc"), 0, AS_DOCUMENT);
-    } else if (t->kind == TAG_BASE && !p->base.ptr) {
-        p->base = tag_attribute(t, "href");
-    } else if (t->kind == TAG_META) {
-        directives_from_meta(t, p->source.doc->robots_token, &p->directives);
-        if (span_is(span_trim(tag_attribute(t, "http-equiv")), "refresh")) {
-            note(p, tag_attribute(t, "content"), 0, AS_REFRESH);
-            p->sink->has_code = true;
-        }
-    }
-}
-
-/* What is loaded late is named by each library's own attribute, which may hold something else too. */
-static bool names_lazy_asset(const tag *t, span attribute, span value)
-{
-    if (span_among(attribute, LAZY_SOURCES) && span_among(t->name, "img source video audio script"))
-        return span_has(value, '.') || span_has(value, '/');
-    span path = span_trim(span_cut(&value, '?'));
-    return span_among(attribute, LAZY_SOURCES " " LAZY_BACKGROUNDS) && span_has(path, '.') &&
-           span_among(span_after_last(path, '.'), "jpg jpeg png gif webp avif svg");
-}
-
-static bool names_asset(const tag *t, span attribute)
-{
-    if (span_is(attribute, "src"))
-        return span_among(t->name, "img script source video audio track embed input");
-    if (span_among(attribute, "href xlink:href"))
-        return span_among(t->name, "image use") ||
-               (t->kind == TAG_LINK &&
-                relation_has(tag_attribute(t, "rel"),
-                             "stylesheet icon apple-touch-icon preload modulepreload"));
-    return span_among(attribute, "poster background") ||
-           (span_is(attribute, "data") && span_is(t->name, "object"));
-}
-
-/* Within <svg> a style is markup, and so has no `content`. */
-static span text_after_tag(const tag_scanner *scanner)
-{
-    span rest = span_trim_start(span_between(scanner->at, scanner->end));
-    rest = span_after(rest, span_begins(rest, "<![CDATA[") ? strlen("<![CDATA[") : 0);
-    return span_cut(&rest, '<');
-}
-
-static void read_assets(page *p, const tag *t)
-{
-    if (t->kind == TAG_STYLE)
-        note(p, t->is_foreign ? text_after_tag(&p->source.scanner) : t->content, LINK_ASSET, AS_STYLE_SHEET);
-    span type = t->kind == TAG_SCRIPT ? span_trim(tag_attribute(t, "type")) : SPAN("none");
-    if (!type.len || span_among(type, "module importmap text/javascript application/javascript"))
-        note(p, t->content, LINK_ASSET, span_is(type, "importmap") ? AS_IMPORT_MAP : AS_SCRIPT);
-    for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
-        if (span_is(name, "style") || (span_among(name, LAZY_BACKGROUNDS) && span_begins(value, "url(")))
-            note(p, value, LINK_ASSET, AS_STYLE_ATTRIBUTE);
-        else if (span_among(name,
-                            "srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset"))
-            note(p, value, LINK_ASSET, AS_SRCSET);
-        else if (value.len && value.ptr[0] != '#' &&
-                 (names_asset(t, name) || names_lazy_asset(t, name, value)))
-            note(p, value, LINK_ASSET, AS_URL);
-    }
-}
-
-/* "a.png 1x, b,c.png 2x": a URL runs to white space, and may hold commas. */
-static void add_srcset(span list, link_sink *sink)
-{
-    while ((list = span_trim(list)).len) {
-        size_t len = 0;
-        while (len < list.len && !is_space(list.ptr[len]))
-            len++;
-        span candidate = span_first(list, len);
-        list = span_after(list, len);
-        if (!span_ends(candidate, ","))
-            span_cut(&list, ',');
-        while (span_ends(candidate, ","))
-            candidate.len--;
-        if (candidate.len)
-            links_add(sink, candidate, NULL, LINK_ASSET);
-    }
-}
 
 /* The links of a frame's srcdoc are relative to the page around it. */
 /* NOLINTBEGIN(misc-no-recursion): the nesting is bounded. */
@@ -185,14 +23,15 @@ static void add_nested_document(span html, link_sink *sink)
     sink->flags = outer.flags;
 }
 
-static void add_reference(page *p, const reference *r, link_sink *sink)
+static void add_reference(html_urls *p, const url_mention *r, link_sink *sink)
 {
     span text = r->syntax >= AS_STYLE_SHEET ? html_source_utf8(&p->source, r->raw)
                                             : html_source_text(&p->source, r->raw, true);
     if (r->syntax == AS_REFRESH && !(text = refresh_target(text)).len)
         return;
     if (r->syntax == AS_SRCSET)
-        add_srcset(text, sink);
+        for (span candidate; (candidate = srcset_next(&text)).len;)
+            links_add(sink, candidate, NULL, LINK_ASSET);
     else if (r->syntax == AS_DOCUMENT)
         add_nested_document(text, sink);
     else if (r->syntax >= AS_SCRIPT)
@@ -204,20 +43,15 @@ static void add_reference(page *p, const reference *r, link_sink *sink)
 }
 
 /* Menus come twice, and an index names each page once for every anchor in it. */
-static bool is_repeat(reference recent[RECENT_REFERENCES], const reference *r)
+static bool is_repeat(url_mention recent[RECENT_REFERENCES], const url_mention *r)
 {
     span target = span_first(r->raw, span_index(r->raw, '#'));
     if (r->syntax != AS_URL || !target.len || span_ends(target, "&"))
         return false;
-    reference *last = &recent[hash_of(target, 0) % RECENT_REFERENCES];
+    url_mention *last = &recent[hash_of(target, 0) % RECENT_REFERENCES];
     bool is_same = last->flags == r->flags && span_equal(last->raw, target);
-    *last = (reference){target, r->flags};
+    *last = (url_mention){target, r->flags};
     return is_same;
-}
-
-static bool is_anchor(const reference *r)
-{
-    return span_begins(r->raw, "#") && !span_begins(r->raw, "#/") && !span_begins(r->raw, "#!");
 }
 
 url html_base(const document *doc, span href, buf *text)
@@ -230,27 +64,20 @@ url html_base(const document *doc, span href, buf *text)
 
 void html_find_links(const document *doc, link_sink *sink)
 {
-    page p = {.sink = sink};
-    html_source_open(&p.source, doc);
-    p.source.scanner.every_tag = sink->wants_assets;
-    for (tag t; tags_next(&p.source.scanner, &t);) {
-        read_tag(&p, &t);
-        if (sink->wants_assets)
-            read_assets(&p, &t);
-    }
+    html_urls p = {sink->wants_assets, sink->reads_labels};
+    html_urls_gather(&p, doc);
+    sink->has_code |= p.has_code;
+    sink->has_script |= p.has_script;
     if (directives_have(buf_span(&p.directives), "nofollow"))
         sink->flags |= LINK_NOFOLLOW;
     buf base = {0};
-    reference recent[RECENT_REFERENCES] = {0};
+    url_mention recent[RECENT_REFERENCES] = {0};
     sink->base = html_base(doc, html_source_text(&p.source, p.base, true), &base);
-    BUF_EACH (p.references, const reference, r)
-        if (doc->is_rendered
-                ? !is_anchor(r) || base.len
-                : !(sink->is_a_set && is_repeat(recent, r)) && (base.len || !span_starts(r->raw, SPAN("#"))))
+    BUF_EACH (p.mentions, const url_mention, r)
+        if (!(sink->is_a_set && !doc->is_rendered && is_repeat(recent, r)) &&
+            (base.len || sink->wants_anchors || !is_bare_anchor(r, doc)))
             add_reference(&p, r, sink);
     buf_free(&base);
-    buf_free(&p.references);
-    buf_free(&p.directives);
-    html_source_close(&p.source);
+    html_urls_free(&p);
 }
 /* NOLINTEND(misc-no-recursion) */

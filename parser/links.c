@@ -24,8 +24,10 @@ void links_add(link_sink *sink, span reference, const charset *encoding, unsigne
         return;
     }
     sink->scratch.len = 0;
-    if (url_parse(reference, &sink->base, encoding, &sink->scratch) != URL_OK ||
-        span_ends(buf_span(&sink->scratch), HIDDEN_MAIL_PATH))
+    url_result result = url_parse(reference, &sink->base, encoding, &sink->scratch);
+    if (result != URL_OK && sink->on_odd)
+        sink->on_odd(sink->context, reference, result);
+    if (result != URL_OK || span_ends(buf_span(&sink->scratch), HIDDEN_MAIL_PATH))
         return;
     if (sink->keeps_routes && !(flags & LINK_ASSET))
         add_route(sink, reference);
@@ -34,7 +36,10 @@ void links_add(link_sink *sink, span reference, const charset *encoding, unsigne
     /* nofollow is about where a page leads, not about what it is made of. */
     sink->found(sink->context,
                 &(found_link){buf_span(&sink->scratch), flags & LINK_ASSET ? flags : flags | sink->flags,
-                              sink->modified});
+                              sink->modified,
+                              sink->wants_anchors
+                                  ? span_trim(span_after(reference, span_index(reference, '#') + 1))
+                                  : SPAN("")});
 }
 
 void link_encode(void *out, const found_link *link)
@@ -46,7 +51,7 @@ void link_encode(void *out, const found_link *link)
 
 found_link link_decode(wire *in)
 {
-    found_link link;
+    found_link link = {0};
     link.flags = (unsigned)wire_get(in);
     link.modified = wire_get_int(in);
     link.url = wire_get_span(in);

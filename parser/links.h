@@ -20,6 +20,7 @@ typedef struct {
     span url;
     unsigned flags;
     usec modified; /* When a sitemap or a feed says that it last changed, or 0. */
+    span fragment; /* As it was written, less its "#". It is not encoded with the rest. */
 } found_link;
 
 /* Its first argument is a buf, so that it can serve as a sink's `found`. */
@@ -30,7 +31,9 @@ typedef struct {
     void (*found)(void *context, const found_link *link);
     void *context;
     bool wants_assets, reads_labels;
-    bool is_a_set; /* A link that the document has had before may be left out. */
+    bool is_a_set;      /* A link that the document has had before may be left out. */
+    bool wants_anchors; /* Also links to places within the page itself. */
+    void (*on_odd)(void *context, span reference, url_result why); /* For what is no http URL. May be NULL. */
 
     char problem[128]; /* Set if some links could not be read. */
 

@@ -6,7 +6,6 @@
 #define MOST_LINKS_OF_SHELL 60 /* With more it is an index, whose links are its content. */
 
 #define MOUNTS "root app __next __nuxt ___gatsby svelte react-root app-root main-app q-app"
-#define FURNITURE "nav header footer noscript template select svg"
 
 typedef struct {
     page_measure measure;
@@ -36,8 +35,17 @@ static bool is_code(const tag *script)
 
 static bool is_mount(const tag *t)
 {
-    return span_among(t->name, "main app-root") ||
-           (t->attributes.len && span_is(t->name, "div") && span_among(tag_attribute(t, "id"), MOUNTS));
+    span id = t->attributes.len && span_is(t->name, "div") ? tag_attribute(t, "id") : SPAN("");
+    return span_is(t->name, "main") || span_is(t->name, "app-root") || (id.len && span_among(id, MOUNTS));
+}
+
+static bool is_furniture(span name)
+{
+    static const char *const names[] = {"nav", "header", "footer", "noscript", "template", "select", "svg"};
+    for (size_t i = 0; name.len >= 3 && i < COUNT_OF(names); i++)
+        if (span_is(name, names[i]))
+            return true;
+    return false;
 }
 
 static void note_tag(survey *s, const tag *t)
@@ -50,13 +58,14 @@ static void note_tag(survey *s, const tag *t)
         s->own_links += !t->is_end && !s->furniture;
     } else if (t->kind == TAG_SCRIPT) {
         s->measure.has_script |= !t->is_end && is_code(t);
-    } else if (t->name.len >= 3 && span_among(t->name, FURNITURE) && !tag_is_self_closing(t)) {
+    } else if (is_furniture(t->name) && !tag_is_self_closing(t)) {
         s->in_noscript = span_is(t->name, "noscript") ? !t->is_end : s->in_noscript;
         s->furniture = t->is_end ? s->furniture - (s->furniture > 0) : s->furniture + 1;
     }
 }
 
-static survey survey_page(const document *doc, size_t enough)
+/* It stops at enough text, which may be more once it has found an empty mount. */
+static survey survey_page(const document *doc, size_t enough, size_t enough_around_mount)
 {
     survey s = {0};
     html_source source;
@@ -70,6 +79,7 @@ static survey survey_page(const document *doc, size_t enough)
         s.measure.text += shown;
         s.at_mount &= !shown;
         note_tag(&s, &t);
+        enough = s.measure.has_empty_mount ? enough_around_mount : enough;
     }
     s.measure.text += s.measure.text < enough ? count_shown(span_between(from, source.scanner.end)) : 0;
     html_source_close(&source);
@@ -78,12 +88,12 @@ static survey survey_page(const document *doc, size_t enough)
 
 page_measure measure_page(const document *doc, size_t enough)
 {
-    return survey_page(doc, enough).measure;
+    return survey_page(doc, enough, enough).measure;
 }
 
 bool looks_like_shell(const document *doc)
 {
-    survey s = survey_page(doc, LITTLE_TEXT_AROUND_MOUNT);
+    survey s = survey_page(doc, LITTLE_TEXT, LITTLE_TEXT_AROUND_MOUNT);
     return s.measure.has_script && s.fallback < LITTLE_TEXT_AROUND_MOUNT &&
            (s.measure.has_empty_mount ? s.measure.text < LITTLE_TEXT_AROUND_MOUNT
                                       : s.measure.text < LITTLE_TEXT && s.own_links <= MOST_LINKS_OF_SHELL);

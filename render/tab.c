@@ -16,7 +16,6 @@
 #define WAIT_FOR_CODE (2 * SECOND)
 #define WAIT_FOR_DATA (20 * SECOND)
 #define LONGEST_REST SECOND
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
     const char *name;
@@ -236,7 +235,7 @@ static void take_look(tab *t, const json_t *value)
         give_up(t, json_is_string(value) ? "the document grew larger than --max-size"
                                          : "the document could not be read");
     } else {
-        buf_set(&t->task->document, SPAN(BYTE_ORDER_MARK));
+        buf_set(&t->task->document, SPAN(UTF8_BOM));
         buf_add(&t->task->document, text);
         finish(t, t->stage == RESCUING);
     }

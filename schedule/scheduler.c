@@ -250,7 +250,8 @@ static void schedule(scheduler *s, place *p, usec now)
 {
     if (!p->turns || p->is_busy || p->is_halted || p->timer.home || p->waiter.line)
         return;
-    next_name(s, p, now);
+    if (!p->terms.is_local)
+        next_name(s, p, now);
     rest_until(s, p, MAX(pace_ready_at(&p->pace, p->terms.delay), now));
 }
 
@@ -341,11 +342,26 @@ static turn *hand_back(scheduler *s, place *p, failure f)
     return t;
 }
 
+static turn *start_turn(scheduler *s, place *p, usec now)
+{
+    turn *t = pop_turn(p);
+    t->keep_connection = p->number < s->config.connections;
+    t->address_is_crowded = address_is_crowded(&p->waiter);
+    p->is_busy = true;
+    p->busy_since = now;
+    DL_APPEND(s->busy, p);
+    charge(s, p->charged = s->usual_bytes, now);
+    worker_of(s, p)->in_flight++;
+    return t;
+}
+
 /* NULL if the place must wait for its name or its address, either of which will bring it back. */
 static turn *try_turn(scheduler *s, place *p, usec now)
 {
     if (now >= p->turns->expires || !slots_have(&s->slots, host_slot(p->host)))
         return hand_back(s, p, FAILURE_WITHDRAWN);
+    if (p->terms.is_local)
+        return start_turn(s, p, now);
     name_state *name = next_name(s, p, now);
     if (name->failure) {
         failure f = name->failure;
@@ -363,16 +379,7 @@ static turn *try_turn(scheduler *s, place *p, usec now)
     p->turns->awaits_address = claimed == ADDRESS_TURNED_AWAY;
     if (claimed != ADDRESS_TAKEN)
         return p->turns->awaits_address ? hand_back(s, p, FAILURE_WITHDRAWN) : NULL;
-
-    turn *t = pop_turn(p);
-    t->keep_connection = p->number < s->config.connections;
-    t->address_is_crowded = address_is_crowded(&p->waiter);
-    p->is_busy = true;
-    p->busy_since = now;
-    DL_APPEND(s->busy, p);
-    charge(s, p->charged = s->usual_bytes, now);
-    worker_of(s, p)->in_flight++;
-    return t;
+    return start_turn(s, p, now);
 }
 
 static void rouse(worker *w, usec now)
@@ -441,7 +448,7 @@ void scheduler_finish(scheduler *s, turn *t, usec now)
     s->usual_bytes += ((int64_t)t->wire_bytes - s->usual_bytes) / 16;
     /* A connection that failed was a knock on the address too. */
     addresses_release(&s->addresses, &p->waiter, !t->sent && t->failure != FAILURE_PRIVATE, now);
-    if (t->status)
+    if (t->status && !p->terms.is_local)
         addresses_note_reply(&s->addresses, &t->address, p->host, status_is_overload(t->status), now);
     /* A server that refuses the connection has no need of a rest. */
     if (t->sent || (t->failure != FAILURE_REFUSED && t->failure != FAILURE_PRIVATE))
@@ -450,7 +457,7 @@ void scheduler_finish(scheduler *s, turn *t, usec now)
     t->pace = p->pace;
     try_other_addresses(p, t);
     /* What these bring may change what can be asked next, and only the frontier can tell. */
-    t->halts_host = t->goes_first || t->failure || t->status == 403;
+    t->halts_host = t->goes_first || t->is_bulky || t->failure || t->status == 403;
     t->is_urgent = t->halts_host || !p->turn_count || (p->last_feed > 8 && p->turn_count == p->last_feed / 2);
     p->is_halted |= t->halts_host;
     bool runs_on = p->turns && !p->is_halted && pace_ready_at(&p->pace, p->terms.delay) <= now;

@@ -32,6 +32,7 @@ typedef struct {
     usec delay;
     usec crawl_delay;
     int priority;
+    bool is_local;   /* It is read from the disk, so it has no name and no address. */
     bool was_called; /* By scheduler_call_host. */
 } place_terms;
 

@@ -34,4 +34,5 @@ typedef struct turn {
     usec latency;
     usec retry_after; /* 0 if there was none. */
     size_t wire_bytes;
+    bool is_bulky; /* The frontier will take long to store it. */
 } turn;

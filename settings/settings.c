@@ -243,12 +243,27 @@ static const char *apply_sections(const settings *s, span site, host_settings *o
     return s->hosts ? apply_section(s, "", site, own, blocker) : NULL;
 }
 
+const char *folder_of_site(const json_t *folders, span site)
+{
+    char name[40];
+    for (size_t i = 0; i < json_array_size(folders); i++) {
+        snprintf(name, sizeof name, FOLDER_SITE, i + 1);
+        if (span_is(site, name))
+            return json_string_value(json_array_get(folders, i));
+    }
+    return NULL;
+}
+
 host_settings settings_for_host(const settings *s, span site)
 {
     host_settings own = {s->delay, s->max_host_pages,
                          .ignores_robots = json_object_getn(s->robotless, site.ptr, site.len),
                          .render = s->render};
     apply_sections(s, site, &own);
+    if (s->checks && (own.folder = folder_of_site(s->folders, site))) {
+        own.delay = 0;
+        own.ignores_robots = true;
+    }
     return own;
 }
 

@@ -16,6 +16,10 @@ static inline bool login_is_set(const login *l)
     return json_array_size(l->headers) || l->user || l->bearer;
 }
 
+/* The name of a folder's site, by its number from 1. No real one ends so. */
+#define FOLDER_SITE "folder-%zu.invalid"
+const char *folder_of_site(const json_t *folders, span site); /* NULL if it is none's. */
+
 bool settings_keep_type(const settings *s, span media_type);
 /* The addresses that --resolve gives the name. */
 bool settings_resolve(const settings *s, span name, address_list *out);

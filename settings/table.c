@@ -63,9 +63,10 @@ static const option rows[] = {
      .tags = SETTING_LOCAL | SETTING_LIVE},
     {"max-size", OPTION_SIZE, AT(max_size), "SIZE", "16M",
      "Largest body, on the wire and decoded (sitemaps: at least 50M). A larger one is a failure", 1,
-     1024 * MIB},
+     MIB *MIB},
     {"timeout", OPTION_DURATION, AT(timeout), "S", "30",
-     "Longest time for a whole request; connecting gets at most 10 s", MILLISECOND, DAY},
+     "Longest time for a request, unless its body keeps arriving; connecting gets at most 10 s", MILLISECOND,
+     DAY},
     {"retries", OPTION_COUNT, AT(retries), "N", "3", "How often to try again, after 1, 2, 4 s and so on",
      .most = 20, .tags = SETTING_LIVE},
     {"strict", OPTION_FLAG, AT(strict), NULL, NULL, "Exit 1 if any seed gave no page", .tags = SETTING_ONCE},
@@ -118,6 +119,8 @@ static const option rows[] = {
      .tags = SETTING_LOCAL},
 
     {PLAIN_HEADER, OPTION_LIST, AT(plain_headers), .tags = SETTING_HIDDEN},
+    {"check", OPTION_FLAG, AT(checks), .tags = SETTING_HIDDEN},
+    {"folder", OPTION_LIST, AT(folders), .tags = SETTING_HIDDEN | SETTING_ONCE | SETTING_LOCAL},
     {"paused", OPTION_FLAG, AT(paused), .tags = SETTING_HIDDEN | SETTING_LIVE},
     {"blocked", OPTION_LIST, AT(blocked), .tags = SETTING_HIDDEN | SETTING_JUDGES | SETTING_LIVE},
 };

@@ -35,6 +35,7 @@ typedef struct {
     login login;
     const json_t *plain_headers;
     int render;
+    const char *folder; /* That stands in for the host, or NULL. */
 } host_settings;
 
 /* Beside the options, the values have "hosts": for each host or *.domain, values of HOST_SETTINGS_TABLE. */
@@ -52,6 +53,8 @@ typedef struct {
     bool follow_nofollow, assets, tdmrep;
     int render;
     const char *browser;
+    bool checks; /* Links that lead out are fetched once, and not followed. */
+    const json_t *folders;
 
     int64_t max_pages, max_host_pages, max_domain_pages, max_bytes, max_host_bytes, max_depth, max_size,
         retries;

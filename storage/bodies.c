@@ -68,8 +68,21 @@ void body_release(txn *t, const sha256 *digest)
     }
 }
 
+static void drop_unclaimed_run(txn *t)
+{
+    wire in = {0};
+    if (!txn_get(t, TABLE_META, SPAN(RESERVATION), &in.rest))
+        return;
+    uint64_t first = wire_get(&in), end = wire_get(&in);
+    for (scan rows = scan_after_number(TABLE_PACKS, first - 1);
+         scan_next(t, &rows) && wire_fixed_at(scan_key(&rows), 0, 8) < end;)
+        txn_delete(t, TABLE_PACKS, scan_key(&rows));
+    txn_delete(t, TABLE_META, SPAN(RESERVATION));
+}
+
 void pack_open(pack_writer *w, txn *t)
 {
+    drop_unclaimed_run(t);
     *w = (pack_writer){.piece = txn_last_number(t, TABLE_PACKS)};
     span tail;
     txn_get_numbered(t, TABLE_PACKS, w->piece, &tail);
@@ -103,6 +116,39 @@ void pack_flush(pack_writer *w, txn *t)
     w->dirty = false;
 }
 
+/* A run begins with a piece of its own, so what is left of the stream's last is filled and freed. */
+void pack_reserve(pack_writer *w, txn *t, uint64_t length)
+{
+    drop_unclaimed_run(t);
+    size_t gap = w->tail.len ? PIECE_BYTES - w->tail.len : 0;
+    buf row = {0};
+    buf_add_zeros(&row, gap);
+    pack_append(w, t, buf_span(&row));
+    if (gap)
+        free_in_piece(t, w->piece - 1, gap);
+    w->reserved = w->piece * PIECE_BYTES;
+    row.len = 0;
+    wire_put(&row, w->piece);
+    wire_put(&row, w->piece += (length + PIECE_BYTES - 1) / PIECE_BYTES);
+    txn_put(t, TABLE_META, SPAN(RESERVATION), buf_span(&row));
+    buf_free(&row);
+}
+
+size_t pack_fill(const pack_writer *w, txn *t, uint64_t at, span bytes, size_t most)
+{
+    size_t done = 0;
+    for (span piece; done < most && (piece = span_first(span_after(bytes, done), PIECE_BYTES)).len;
+         done += piece.len)
+        txn_put_numbered(t, TABLE_PACKS, (w->reserved + at + done) / PIECE_BYTES, piece);
+    return done;
+}
+
+uint64_t pack_claim(const pack_writer *w, txn *t)
+{
+    txn_delete(t, TABLE_META, SPAN(RESERVATION));
+    return w->reserved;
+}
+
 void pack_close(pack_writer *w)
 {
     buf_free(&w->tail);
@@ -110,7 +156,12 @@ void pack_close(pack_writer *w)
 
 bool body_read_stored(txn *t, const body_record *r, buf *out)
 {
-    for (uint64_t at = r->offset, end = r->offset + r->length; at < end;) {
+    return body_read_slice(t, r, 0, r->length, out);
+}
+
+bool body_read_slice(txn *t, const body_record *r, uint64_t skipped, size_t most, buf *out)
+{
+    for (uint64_t at = r->offset + skipped, end = r->offset + MIN(r->length, skipped + most); at < end;) {
         span piece;
         txn_get_numbered(t, TABLE_PACKS, at / PIECE_BYTES, &piece);
         piece = span_first(span_after(piece, at % PIECE_BYTES), end - at);
@@ -138,4 +189,62 @@ bool body_load(txn *t, coder *c, body_ref body, buf *out)
               body_unpack(c, buf_span(&stored), record.codings, body, out);
     buf_free(&stored);
     return ok;
+}
+
+struct unpacker {
+    body_ref body;
+    byte_sink to;
+    coding_stream *decoder;
+    sha256_stream *digest;
+    uint64_t size;
+};
+
+static bool take_decoded(void *context, span bytes)
+{
+    unpacker *u = context;
+    sha256_add(u->digest, bytes);
+    return (u->size += bytes.len) <= u->body.size && (!u->to.take || u->to.take(u->to.context, bytes));
+}
+
+unpacker *unpacker_new(span codings, body_ref body, byte_sink to)
+{
+    unpacker *u = mem_zeroed(sizeof *u);
+    *u = (unpacker){body, to, decoding_stream(codings, (byte_sink){take_decoded, u}), sha256_begin()};
+    return u;
+}
+
+bool unpacker_add(unpacker *u, span stored)
+{
+    return stream_add(u->decoder, stored);
+}
+
+bool unpacker_end(unpacker *u)
+{
+    bool ok = stream_end(u->decoder);
+    sha256 found = sha256_so_far(u->digest);
+    ok = ok && sha256_equal(&found, &u->body.sha256);
+    sha256_free(u->digest);
+    free(u);
+    return ok;
+}
+
+static bool large_body_is_sound(txn *t, body_ref body, buf *room)
+{
+    body_record record = {0};
+    bool ok = body_record_get(t, &body.sha256, &record);
+    unpacker *u = unpacker_new(span_of(record.codings), body, (byte_sink){0});
+    for (uint64_t at = 0; ok && at < record.length; at += room->len) {
+        room->len = 0;
+        ok = body_read_slice(t, &record, at, 8 * PIECE_BYTES, room) && unpacker_add(u, buf_span(room));
+    }
+    return unpacker_end(u) && ok;
+}
+
+bool body_is_sound(txn *t, coder *c, body_ref body)
+{
+    buf room = {0};
+    bool is =
+        body.size > LARGEST_HELD_BODY ? large_body_is_sound(t, body, &room) : body_load(t, c, body, &room);
+    buf_free(&room);
+    return is;
 }

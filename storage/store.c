@@ -43,6 +43,19 @@ bool store_exists(const char *folder)
     return data_file_size(folder) > 0;
 }
 
+void store_remove(const char *folder)
+{
+    char *path = file_join(folder, PARTIALS_FOLDER);
+    DIR *partials = opendir(path);
+    for (const struct dirent *entry; partials && (entry = readdir(partials));)
+        unlinkat(dirfd(partials), entry->d_name, 0);
+    if (partials)
+        closedir(partials);
+    rmdir(path);
+    free(path);
+    remove_store_folder(folder);
+}
+
 static int open_lock(const char *folder, int flags)
 {
     char *path = file_join(folder, WRITER_LOCK);

@@ -20,6 +20,8 @@ store *store_open(const char *folder, store_mode mode, error *err);
 store *store_open_temporary(error *err);
 void store_close(store *s); /* Accepts NULL. */
 
+/* Deletes a crawl that no one has open, and its folder if nothing else is in that. */
+void store_remove(const char *folder);
 bool store_exists(const char *folder);
 /* Whether some process holds the writer's lock. */
 bool store_is_busy(const char *folder);

@@ -3,6 +3,7 @@
 
 /* Goes up whenever an older tiptoe would misread what is written. docs/format.md has the layout. */
 #define FORMAT_VERSION 2
+#define PARTIALS_FOLDER "partial" /* Beside the tables: downloads that broke off. */
 
 #define TABLES(X)                                                                                            \
     X(META, "meta")         /* name -> the format version, the settings, the state */                        \

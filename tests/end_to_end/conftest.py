@@ -162,7 +162,7 @@ class Tiptoe:
     def __call__(self, *arguments, code=0, under=()):
         done = subprocess.run([*under, TIPTOE, *map(str, arguments)], capture_output=True, timeout=240,
                               errors="surrogateescape")
-        assert done.returncode == code, done.stderr
+        assert done.returncode == code or (code is None and done.returncode in (0, 1)), done.stderr
         return done
 
     def crawl(self, *arguments, **options):
