@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 #include <stdio.h>
+#include <unicode/ucasemap.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucnv_cb.h>
 #include <unicode/ucsdet.h>
@@ -220,4 +221,21 @@ void charset_encode_query(const charset *c, span text, buf *out)
     UConverter *to = open_converter(c->converter);
     ucnv_setFromUCallBack(to, write_reference, NULL, NULL, NULL, &status);
     convert(open_converter("UTF-8"), to, text, out);
+}
+
+span whole_characters(span text, size_t most)
+{
+    while (most && most < text.len && (text.ptr[most] & 0xc0) == 0x80)
+        most--;
+    return span_first(text, most);
+}
+
+void fold_case(span text, buf *out)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    UCaseMap *map = mem_checked(ucasemap_open("", 0, &status));
+    int32_t len = (int32_t)MIN(text.len, (size_t)INT32_MAX / 3);
+    buf_grow(out, 3 * (size_t)len + 1); /* A letter can become three. */
+    out->len += (size_t)ucasemap_utf8FoldCase(map, out->ptr + out->len, 3 * len, text.ptr, len, &status);
+    ucasemap_close(map);
 }

@@ -119,3 +119,19 @@ char *file_join(const char *folder, const char *name)
     buf_text(&path);
     return path.ptr;
 }
+
+void file_give_to_owner(const char *folder, const char *name)
+{
+    struct stat owner, own;
+    int fd = geteuid() == 0 ? open(folder, O_PATH | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    /* A link may lead to a file that is not the owner's to have. */
+    int file = openat(fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fstat(fd, &owner) == 0 && fstat(file, &own) == 0 && owner.st_uid && !own.st_uid &&
+        (S_ISDIR(own.st_mode) || own.st_nlink == 1))
+        (void)!fchownat(file, "", owner.st_uid, owner.st_gid, AT_EMPTY_PATH);
+    if (file >= 0)
+        close(file);
+    close(fd);
+}

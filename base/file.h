@@ -22,3 +22,5 @@ bool file_make_folders(const char *path, unsigned mode);
 /* Makes the names in a folder durable. */
 bool file_sync_folder(const char *folder);
 char *file_join(const char *folder, const char *name); /* The caller frees it. */
+/* Under root, gives what is in a folder to the folder's owner, who would be locked out by it otherwise. */
+void file_give_to_owner(const char *folder, const char *name);

@@ -59,12 +59,6 @@ void sorter_free(sorter *s)
     free(s);
 }
 
-static int compare_spans(span a, span b)
-{
-    int order = memcmp(a.ptr, b.ptr, MIN(a.len, b.len));
-    return order ? order : (a.len > b.len) - (a.len < b.len);
-}
-
 static span record_of(const sorter *s, const item *i)
 {
     return (span){buf_span(&s->bytes).ptr + i->offset, i->len};
@@ -76,7 +70,7 @@ static int compare_items(const void *left, const void *right, void *context)
     for (int i = 0; i < 2; i++)
         if (a->head[i] != b->head[i])
             return a->head[i] < b->head[i] ? -1 : 1;
-    return compare_spans(record_of(context, a), record_of(context, b));
+    return span_compare(record_of(context, a), record_of(context, b));
 }
 
 static void sort_items(sorter *s)
@@ -162,7 +156,7 @@ static void advance(sorter *s, uint32_t index)
     uint32_t *order = BUF_ITEMS(s->order, uint32_t);
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (compare_spans(runs[order[middle]].record, r->record) > 0)
+        if (span_compare(runs[order[middle]].record, r->record) > 0)
             low = middle + 1;
         else
             high = middle;

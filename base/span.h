@@ -40,6 +40,13 @@ static inline span span_after(span s, size_t n)
     return n < s.len ? (span){s.ptr + n, s.len - n} : (span){span_end(s), 0};
 }
 
+/* By their bytes, like memcmp. A prefix comes first. */
+static inline int span_compare(span a, span b)
+{
+    int order = a.len && b.len ? memcmp(a.ptr, b.ptr, a.len < b.len ? a.len : b.len) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 static inline bool span_equal(span a, span b)
 {
     return a.len == b.len && (!a.len || memcmp(a.ptr, b.ptr, a.len) == 0);

@@ -6,13 +6,12 @@
 #define MOST_NAMED 10000
 
 static const option rows[] = {
-    {"repair", OPTION_FLAG, 0, NULL, NULL, "Drop what is damaged, and queue its URLs again"}};
+    {"repair", OPTION_FLAG, 0, NULL, NULL, "Save all that can be read, and queue the rest again"}};
 static const option_table OWN = {rows, COUNT_OF(rows)};
 
 typedef struct {
-    buf text, kept;
+    buf text;
     uint64_t count;
-    bool keeps;
 } findings;
 
 static void on_finding(void *context, const finding *what)
@@ -26,32 +25,54 @@ static void on_finding(void *context, const finding *what)
         terminal_line(&all->text, "%s%s%s: %s", table_name(what->table), key.len ? " " : "", buf_text(&key),
                       what->text);
     buf_free(&key);
-    if (all->keeps)
-        finding_encode(what, &all->kept);
 }
 
-static int verify(store *s, bool repairs)
+static void tell_totals(const audit_totals *totals)
+{
+    say("checked %s, %s and %s of bodies: %s", format_amount((int64_t)totals->urls, "URL").text,
+        format_amount((int64_t)totals->fetches, "record").text, format_bytes(totals->body_bytes).text,
+        totals->findings ? format_amount((int64_t)totals->findings, "fault").text : "all is well");
+}
+
+static int verify(const char *folder)
 {
     error err;
-    findings all = {.keeps = repairs};
+    findings all = {0};
     audit_totals totals;
-    uint64_t requeued = 0;
-    bool ok = audit_store(s, on_finding, &all, &totals, &err);
+    store *s = store_open(folder, STORE_READ, &err);
+    bool ok = s && audit_store(s, &(audit_listener){on_finding, &all}, &totals, &err);
+    store_close(s);
     int code = print_and_free(&all.text);
-    ok = ok && (!repairs || !totals.findings || repair_store(s, buf_span(&all.kept), &requeued, &err));
-    buf_free(&all.kept);
     if (!ok)
         return fail_work(&err);
-    say("checked %s URLs, %s fetches and %s of bodies: %s%s", format_count((int64_t)totals.urls).text,
-        format_count((int64_t)totals.fetches).text, format_bytes(totals.body_bytes).text,
-        totals.findings ? format_count((int64_t)totals.findings).text : "",
-        totals.findings ? " faults" : "all is well");
-    if (totals.findings && repairs)
-        say("repaired. %s URLs are queued again, and tiptoe crawl fetches them",
-            format_count((int64_t)requeued).text);
-    else if (totals.findings)
+    tell_totals(&totals);
+    if (totals.findings)
         say("tiptoe verify --repair drops what is damaged, and queues its URLs again");
-    return totals.findings && !repairs ? EXIT_FAILURE : code;
+    return totals.findings ? EXIT_FAILURE : code;
+}
+
+static int repair(const char *folder)
+{
+    error err;
+    findings all = {0};
+    repair_result result;
+    bool ok = repair_crawl(folder, &(audit_listener){on_finding, &all}, &result, &err);
+    int code = print_and_free(&all.text);
+    if (!ok)
+        return fail_work(&err);
+    tell_totals(&result.found);
+    if (result.salvage.damaged_pages)
+        say("the file had %s, so it is written anew. The old one is damaged.mdb, which you may delete",
+            format_amount((int64_t)result.salvage.damaged_pages, "damaged page").text);
+    if (result.salvage.may_lack_last_commit || result.salvage.has_lost_meta)
+        say("its last change may be lost. tiptoe config shows the settings and blocks that it has");
+    if (result.has_lost_settings)
+        say("its settings and blocks are lost, so it is paused. Give them again, and then run tiptoe resume");
+    if (result.found.findings)
+        say("repaired, with %s queued. Run tiptoe crawl with its seeds, since a seed that nothing links to "
+            "may be lost",
+            format_amount(result.queued, "URL").text);
+    return code;
 }
 
 static int run(invocation *call)
@@ -60,10 +81,7 @@ static int run(invocation *call)
     bool repairs = false;
     if (!read_own_options(call, &repairs, &err))
         return fail_usage(call, &err);
-    store *s = store_open(call->folder, repairs ? STORE_SWEEP : STORE_READ, &err);
-    int code = s ? verify(s, repairs) : fail_work(&err);
-    store_close(s);
-    return code;
+    return (repairs ? repair : verify)(call->folder);
 }
 
 const command VERIFY_COMMAND = {"verify",

@@ -12,7 +12,7 @@
 #include "notify/notifier.h"
 #include "settings/values.h"
 
-#define READER_CHECK_EVERY SECOND
+#define READER_CHECK_EVERY (100 * MILLISECOND)
 
 typedef struct {
     store *store;
@@ -79,7 +79,7 @@ static bool commit(run *r, error *err)
 {
     usec started = clock_steady();
     if (started >= r->next_reader_check) {
-        store_clear_dead_readers(r->store);
+        store_release_readers(r->store);
         r->next_reader_check = started + READER_CHECK_EVERY;
     }
     progress_store(&r->progress, r->frontier, r->scheduler);

@@ -17,7 +17,7 @@
 #define MOST_HEAD_BYTES MIB
 
 struct partials {
-    char *folder;
+    char *crawl_folder, *folder;
     atomic_bool has_any;
 };
 
@@ -31,6 +31,7 @@ typedef struct {
 partials *partials_open(const char *crawl_folder)
 {
     partials *p = mem_zeroed(sizeof *p);
+    p->crawl_folder = span_copy(span_of(crawl_folder));
     p->folder = file_join(crawl_folder, PARTIALS_FOLDER);
     DIR *folder = opendir(p->folder);
     struct stat info;
@@ -48,6 +49,7 @@ void partials_close(partials *p)
 {
     if (p) {
         rmdir(p->folder);
+        free(p->crawl_folder);
         free(p->folder);
     }
     free(p);
@@ -152,6 +154,9 @@ static bool extend(partials *p, partial *kept, span bytes)
     p->has_any = true;
     bool ok = file_make_folders(p->folder, 0777) && write_synced(kept->path.ptr, kept->length, bytes) &&
               write_synced(kept->head_path.ptr, 0, buf_span(&head));
+    file_give_to_owner(p->crawl_folder, PARTIALS_FOLDER);
+    file_give_to_owner(p->folder, strrchr(kept->path.ptr, '/') + 1);
+    file_give_to_owner(p->folder, strrchr(kept->head_path.ptr, '/') + 1);
     kept->length += bytes.len;
     buf_free(&head);
     if (!ok)

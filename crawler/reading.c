@@ -62,6 +62,7 @@ reader *reader_new(const settings *s, size_t cache_bytes, size_t largest_held)
                   .sink = {.found = on_link,
                            .context = r,
                            .wants_assets = s->assets,
+                           .wants_all = s->checks,
                            .reads_labels = s->has_login,
                            .is_a_set = true}};
     return r;

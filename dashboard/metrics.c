@@ -77,6 +77,9 @@ void serve_metrics(const request *r, response *out)
     add_list(
         text, json_object_get(status, "alerts"),
         &(metric){"alerts_queued", "gauge", "queued", "channel", "Alerts that a channel has yet to send."});
+    add_list(
+        text, json_object_get(status, "alerts"),
+        &(metric){"alerts_set_aside", "gauge", "set_aside", "channel", "Alerts that a channel has refused."});
     add_list(text, json_object_get(status, "nodes"),
              &(metric){"node_heartbeat_age_seconds", "gauge", "heartbeat_age", "node",
                        "Time since a node was heard."});

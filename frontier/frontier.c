@@ -5,6 +5,7 @@
 #include "frontier/adopt.h"
 #include "frontier/background.h"
 #include "frontier/large_bodies.h"
+#include "frontier/recovery.h"
 #include "frontier/revisits.h"
 #include "frontier/tasks.h"
 #include "settings/values.h"
@@ -333,17 +334,19 @@ void frontier_recount(frontier *f)
     host *h;
     for (scan hosts = scan_prefix(TABLE_HOSTS, SPAN(""));
          scan_next(t, &hosts) && (h = hosts_find(&f->hosts, wire_fixed_at(scan_key(&hosts), 0, 8)));) {
-        tally_host(t, h->node.key, &h->record, totals);
-        h->record.due = (due){0};
-        url_note_first_revisit(&f->urls, h);
-        hosts_touch(&f->hosts, h);
-        hosts_wake(&f->hosts, h);
+        recover_host(&f->urls, h, totals);
         active_hosts_file_woken(&f->active);
         hosts_flush(&f->hosts);
         hosts_trim(&f->hosts, 0);
     }
     tally_rest(t, totals, NULL);
     counts_rebuild_slots(&f->counts, t);
+    recover_numbers(&f->urls);
+}
+
+void frontier_recover_fetch(frontier *f, uint64_t number)
+{
+    recover_fetch(&f->urls, number);
 }
 
 bool frontier_restore(frontier *f, const offer *o)

@@ -55,6 +55,7 @@ bool frontier_load_page(frontier *f, const fetch_record *r, buf *body, document 
 
 /* For a repair, which has changed the tables by itself: works out every count and every host's time anew. */
 void frontier_recount(frontier *f);
+void frontier_recover_fetch(frontier *f, uint64_t number); /* See recovery.h. */
 /* Queues a URL that has been through the door before and has lost its record. False if it has one. */
 bool frontier_restore(frontier *f, const offer *o);
 

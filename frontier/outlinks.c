@@ -120,8 +120,10 @@ void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t num
         if (status_is_success(r.status) && !rules_only_probe(routes->env, &u, &r.discovery) &&
             versions_load_page(v, &r, &body, &doc)) {
             doc.robots_token = s->token;
-            links_find(&doc,
-                       &(link_sink){.found = link_encode, .context = &links, .wants_assets = s->assets});
+            links_find(&doc, &(link_sink){.found = link_encode,
+                                          .context = &links,
+                                          .wants_assets = s->assets,
+                                          .wants_all = s->checks});
         }
         outlinks_offer(routes, number, &r, &u, buf_span(&links));
     }

@@ -11,8 +11,7 @@
 typedef struct {
     txn *txn;
     scan rows;
-    void (*found)(void *context, const finding *what);
-    void *context;
+    audit_listener listener;
     audit_totals *totals;
     coder *coder;
     buf url;
@@ -21,8 +20,8 @@ typedef struct {
 static void report(auditor *a, const char *text, span url_text, const discovery *l)
 {
     a->totals->findings++;
-    a->found(a->context,
-             &(finding){text, url_text, l ? *l : (discovery){0}, a->rows.which, scan_key(&a->rows)});
+    a->listener.found(a->listener.context,
+                      &(finding){text, url_text, l ? *l : (discovery){0}, a->rows.which, scan_key(&a->rows)});
 }
 
 /* Puts the URL of an entry of the queue in a->url. */
@@ -208,6 +207,35 @@ static void check_due(auditor *a)
     host_record_free(&record);
 }
 
+static void check_robots(auditor *a)
+{
+    if (!robots_row_is_sound(a->txn, scan_key(&a->rows), a->rows.value))
+        report(a, "a robots.txt does not match its checksum", SPAN(""), NULL);
+}
+
+bool meta_row_is_sound(span name, span value)
+{
+    json_t *json = span_among(name, "settings state alerts suspects live cluster forgotten")
+                       ? json_read(value)
+                       : json_null();
+    json_decref(json);
+    return json;
+}
+
+static void check_meta(auditor *a)
+{
+    if (!meta_row_is_sound(scan_key(&a->rows), a->rows.value))
+        report(a, "it is damaged", SPAN(""), NULL);
+}
+
+static void check_json(auditor *a)
+{
+    json_t *json = json_read(a->rows.value);
+    if (!json)
+        report(a, "it is damaged", SPAN(""), NULL);
+    json_decref(json);
+}
+
 static void check_host(auditor *a, url_totals *totals)
 {
     host_id id = wire_fixed_at(scan_key(&a->rows), 0, 8);
@@ -230,7 +258,7 @@ static void check_host(auditor *a, url_totals *totals)
               stored.name);
     if (!agrees || (host_queued(&counted) && !txn_get(a->txn, TABLE_DUE, due_key_span(&key), NULL))) {
         a->totals->findings++;
-        a->found(a->context, &(finding){.text = text.text, .table = TABLE_META});
+        a->listener.found(a->listener.context, &(finding){.text = text.text, .table = TABLE_META});
     }
     host_record_free(&stored);
     host_record_free(&counted);
@@ -258,25 +286,28 @@ static bool check_table(auditor *a, store *s, table which, void (*check)(auditor
     for (bool more = true; more;) {
         a->txn = txn_read(s);
         for (int i = 0; i < ROWS_A_TRANSACTION && (more = scan_next(a->txn, &a->rows)); i++)
-            check(a);
+            if (check)
+                check(a);
         if (!txn_commit(a->txn, err))
             return false;
     }
     return true;
 }
 
-bool audit_store(store *s, void (*found)(void *context, const finding *what), void *context,
-                 audit_totals *totals, error *err)
+bool audit_store(store *s, const audit_listener *listener, audit_totals *totals, error *err)
 {
+    /* The other tables are only read, which checks their pages. */
+    static void (*const checks[TABLE_COUNT])(auditor *) = {
+        [TABLE_META] = check_meta,     [TABLE_DUE] = check_due,     [TABLE_ROBOTS] = check_robots,
+        [TABLE_QUEUE] = check_queued,  [TABLE_URLS] = check_url,    [TABLE_REVISITS] = check_revisit,
+        [TABLE_SKIPS] = check_skipped, [TABLE_ALERTS] = check_json, [TABLE_LOG] = check_fetch,
+        [TABLE_PILES] = check_pile};
     *totals = (audit_totals){0};
-    auditor a = {.found = found, .context = context, .totals = totals, .coder = coder_new()};
-    bool ok = check_table(&a, s, TABLE_URLS, check_url, err) &&
-              check_table(&a, s, TABLE_QUEUE, check_queued, err) &&
-              check_table(&a, s, TABLE_SKIPS, check_skipped, err) &&
-              check_table(&a, s, TABLE_PILES, check_pile, err) &&
-              check_table(&a, s, TABLE_LOG, check_fetch, err) &&
-              check_table(&a, s, TABLE_REVISITS, check_revisit, err) &&
-              check_table(&a, s, TABLE_DUE, check_due, err) && check_counts(&a, s, err);
+    auditor a = {.listener = *listener, .totals = totals, .coder = coder_new()};
+    bool ok = store_check_free_pages(s, err);
+    for (table which = 0; ok && which < TABLE_COUNT; which++)
+        ok = check_table(&a, s, which, checks[which], err);
+    ok = ok && check_counts(&a, s, err);
     coder_free(a.coder);
     buf_free(&a.url);
     return ok;

@@ -16,7 +16,12 @@ typedef struct {
     uint64_t urls, fetches, body_bytes, findings;
 } audit_totals;
 
-/* The listener is called within a reading transaction, so it must not wait. False if the store cannot be
- * read. */
-bool audit_store(store *s, void (*found)(void *context, const finding *what), void *context,
-                 audit_totals *totals, error *err);
+/* It is called within a reading transaction, so it must not wait. */
+typedef struct {
+    void (*found)(void *context, const finding *what);
+    void *context;
+} audit_listener;
+
+/* False if the store cannot be read. */
+bool audit_store(store *s, const audit_listener *listener, audit_totals *totals, error *err);
+bool meta_row_is_sound(span name, span value);

@@ -1,9 +1,15 @@
-/* maintenance/repair.h: mends what an audit found, always in one way: drop what is wrong, count again, and
- * queue the URLs anew. */
+/* maintenance/repair.h: saves all that can be read of a damaged crawl, and queues the rest again. */
 #pragma once
 
 #include "maintenance/audit.h"
+#include "storage/salvage.h"
 
-void finding_encode(const finding *what, buf *out);
-/* Mends the findings, in one transaction. The store must be open for writing. */
-bool repair_store(store *s, span findings, uint64_t *requeued, error *err);
+typedef struct {
+    salvage_result salvage; /* With damaged pages, the file is written anew and the old one is kept. */
+    audit_totals found;
+    bool has_lost_settings; /* The crawl is then paused, so that it does not go on without its manners. */
+    int64_t queued;
+} repair_result;
+
+/* The listener hears of what was wrong. */
+bool repair_crawl(const char *folder, const audit_listener *listener, repair_result *result, error *err);

@@ -141,8 +141,8 @@ void link_survey_add(link_survey *s, uint64_t number, const fetch_record *r, con
     }
     if (is_outside)
         return;
-    links_find(doc,
-               &(link_sink){on_link, s, .wants_assets = true, .on_odd = on_odd_link, .wants_anchors = true});
+    links_find(doc, &(link_sink){on_link, s, .wants_assets = true, .wants_all = true, .on_odd = on_odd_link,
+                                 .wants_anchors = true});
     if (document_is_html(doc) && fetch_is_page(r))
         note_facts(s, r, doc);
 }

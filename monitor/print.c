@@ -138,11 +138,15 @@ static void print_alerts(const json_t *status, buf *out)
 {
     size_t i;
     json_t *channel;
-    json_array_foreach (json_object_get(status, "alerts"), i, channel)
+    json_array_foreach (json_object_get(status, "alerts"), i, channel) {
         terminal_line(out, "Channel     %s: %s waiting%s%s", json_get_text(channel, "channel"),
                       count_in(channel, "queued").text,
                       *json_get_text(channel, "last_error") ? "; last error: " : "",
                       json_get_text(channel, "last_error"));
+        if (json_get_int(channel, "set_aside") || *json_get_text(channel, "last_refusal"))
+            terminal_line(out, "            %s set aside: %s", count_in(channel, "set_aside").text,
+                          json_get_text(channel, "last_refusal"));
+    }
 }
 
 void print_status(const json_t *status, buf *out)

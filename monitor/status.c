@@ -14,7 +14,9 @@ static json_t *alerts_status(view *v)
     json_object_foreach (json_object_get(state, "channels"), name, channel)
         json_array_append_new(
             list,
-            json_pack("{sssIso}", "channel", name, "queued", json_get_int(channel, "queued"), "last_error",
+            json_pack("{sssIsIsoso}", "channel", name, "queued", json_get_int(channel, "queued"), "set_aside",
+                      json_get_int(channel, "set_aside"), "last_refusal",
+                      json_text_or_null(json_span(json_object_get(channel, "last_refusal"))), "last_error",
                       json_text_or_null(json_span(json_object_get(channel, "last_error")))));
     json_decref(state);
     return list;

@@ -1,18 +1,16 @@
 #include "notify/deliver.h"
 
+#include "base/charset.h"
 #include "base/digest.h"
 #include "base/log.h"
+#include "notify/mail.h"
 #include "notify/template.h"
-#include "url/host.h"
 
-#include <curl/curl.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 
 #define TIMEOUT_S 20L
 #define SUBJECT_BYTES 150
-#define WORD_BYTES 42 /* Of one encoded word of a header, which may have 75 characters. */
-#define BASE64_LINE_BYTES 57
 
 json_t *alert_make(const char *id, const char *event, const char *message_template, json_t *facts)
 {
@@ -25,13 +23,6 @@ json_t *alert_make(const char *id, const char *event, const char *message_templa
     json_put(facts, "message", json_text(buf_span(&message)));
     buf_free(&message);
     return facts;
-}
-
-static span whole_characters(span text, size_t most)
-{
-    while (most && most < text.len && (text.ptr[most] & 0xc0) == 0x80)
-        most--;
-    return span_first(text, most);
 }
 
 static json_t *make_digest(const channel_config *channel, const json_t *alerts)
@@ -99,94 +90,6 @@ static struct curl_slist *prepare_webhook(CURL *easy, const channel_config *chan
     return headers;
 }
 
-/* Always as encoded words (RFC 2047), so that nothing in it can end the header or be decoded as something
- * else. */
-static void add_subject(buf *mail, span subject)
-{
-    buf_add_text(mail, "Subject: [tiptoe]");
-    for (bool first = true; subject.len; first = false) {
-        span part = whole_characters(subject, WORD_BYTES);
-        buf_add_text(mail, first ? " =?UTF-8?B?" : "\r\n =?UTF-8?B?");
-        buf_add_base64(mail, part);
-        buf_add_text(mail, "?=");
-        subject = span_after(subject, MAX(part.len, 1));
-    }
-    buf_add_text(mail, "\r\n");
-}
-
-static void write_mail(const channel_config *channel, const json_t *digest, buf *mail)
-{
-    const char *to;
-    buf_printf(mail,
-               "Date: %s\r\nFrom: %s\r\nTo: ", format_utc(clock_wall(), "%a, %d %b %Y %H:%M:%S +0000").text,
-               channel->from);
-    EACH_TEXT (channel->to, to)
-        buf_printf(mail, "%s%s", to_at ? ", " : "", to);
-    buf_printf(mail, "\r\nMessage-ID: <%s@tiptoe.invalid>\r\n", json_get_text(digest, "id"));
-    add_subject(mail, json_span(json_object_get(digest, "subject")));
-    buf_add_text(
-        mail,
-        "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; charset=UTF-8\r\n"
-        "Content-Transfer-Encoding: base64\r\n\r\n");
-    buf text = {0};
-    size_t i;
-    json_t *alert;
-    json_array_foreach (json_object_get(digest, "alerts"), i, alert)
-        buf_printf(&text, "%s  [%s]\r\n", json_get_text(alert, "message"), json_get_text(alert, "id"));
-    for (span rest = buf_span(&text); rest.len; rest = span_after(rest, BASE64_LINE_BYTES)) {
-        buf_add_base64(mail, span_first(rest, BASE64_LINE_BYTES));
-        buf_add_text(mail, "\r\n");
-    }
-    buf_free(&text);
-}
-
-static size_t give_mail(char *to, size_t size, size_t count, void *context)
-{
-    span *rest = context, part = span_first(*rest, size * count);
-    memcpy(to, part.ptr, part.len);
-    *rest = span_after(*rest, part.len);
-    return part.len;
-}
-
-/* "Ann <ann@example.com>" gives what is within the brackets. */
-static char *bare_address(span text)
-{
-    span inside = span_after_last(span_trim(text), '<');
-    return span_copy(span_cut(&inside, '>'));
-}
-
-static struct curl_slist *prepare_mail(CURL *easy, const channel_config *channel, span *mail)
-{
-    struct curl_slist *recipients = NULL;
-    const char *list;
-    EACH_TEXT (channel->to, list) {
-        for (span rest = span_of(list); rest.len;) {
-            char *address = bare_address(span_cut(&rest, ','));
-            recipients = mem_checked(curl_slist_append(recipients, address));
-            free(address);
-        }
-    }
-    char *from = bare_address(span_of(channel->from));
-    curl_easy_setopt(easy, CURLOPT_MAIL_FROM, from);
-    free(from);
-    curl_easy_setopt(easy, CURLOPT_MAIL_RCPT, recipients);
-    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_mail);
-    curl_easy_setopt(easy, CURLOPT_READDATA, mail);
-    /* A password crosses a network only under TLS. */
-    span rest = span_after(span_of(channel->url), span_search(span_of(channel->url), "://") + 3),
-         place = span_cut(&rest, '/');
-    bool has_password = channel->user || span_has(place, '@');
-    place = span_after_last(place, '@');
-    span name = span_cut(&place, ':');
-    bool is_local = host_is_localhost(name) || (span_begins(name, "127.") && host_is_address(name));
-    curl_easy_setopt(easy, CURLOPT_USE_SSL,
-                     (long)(is_local       ? CURLUSESSL_NONE
-                            : has_password ? CURLUSESSL_ALL
-                                           : CURLUSESSL_TRY));
-    return recipients;
-}
-
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the types. */
 static size_t discard(char *bytes, size_t size, size_t count, void *context)
 {
@@ -200,19 +103,12 @@ static int on_progress(void *cancel, curl_off_t a, curl_off_t b, curl_off_t c, c
     return cancel && *(const atomic_bool *)cancel;
 }
 
-bool deliver(const channel_config *channel, const json_t *alerts, const atomic_bool *cancel, error *err)
+static CURLcode perform(CURL *easy, const channel_config *channel, const atomic_bool *cancel)
 {
-    CURL *easy = mem_checked(curl_easy_init());
-    json_t *digest = make_digest(channel, alerts);
-    buf body = {0};
-    bool is_mail = channel_is_mail(channel);
-    if (is_mail)
-        write_mail(channel, digest, &body);
-    span mail = buf_span(&body);
-    struct curl_slist *list =
-        is_mail ? prepare_mail(easy, channel, &mail) : prepare_webhook(easy, channel, digest, &body);
     curl_easy_setopt(easy, CURLOPT_URL, channel->url);
     curl_easy_setopt(easy, CURLOPT_USERPWD, channel->user);
+    if (channel->ca_file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, channel->ca_file);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tiptoe/" TIPTOE_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, TIMEOUT_S);
@@ -220,14 +116,50 @@ bool deliver(const channel_config *channel, const json_t *alerts, const atomic_b
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, cancel);
-    CURLcode result = curl_easy_perform(easy);
+    return curl_easy_perform(easy);
+}
+
+static delivery judge(const mail *m, CURLcode result, long status, error *err)
+{
+    char code[24];
+    snprintf(code, sizeof code, "%ld", status);
+    if (m && m->is_deferred) {
+        error_set(err, "the server cannot take a recipient now");
+        return DEFERRED;
+    }
+    if (m && m->refused.text[0] && (!result || status >= 500)) {
+        *err = m->refused;
+        return !result ? DELIVERED_IN_PART : m->unsent.len ? REFUSED_WHATEVER_IT_HOLDS : REFUSED;
+    }
+    if (result == CURLE_OK && status < 300)
+        return DELIVERED;
+    /* Those of a mail server below 400 are steps of its dialogue. */
+    bool is_answer = status >= (m ? 400 : 300);
+    error_set(err, "%s%s", is_answer ? "the server answered " : "",
+              is_answer ? code : curl_easy_strerror(result));
+    if (status / 100 != (m ? 5 : 4) || span_among(span_of(code), "408 425 429"))
+        return DEFERRED;
+    return span_among(span_of(code), "401 404 405 410 530 534 535") ? REFUSED_WHATEVER_IT_HOLDS : REFUSED;
+}
+
+delivery deliver(const channel_config *channel, const json_t *alerts, const atomic_bool *cancel, error *err)
+{
+    CURL *easy = mem_checked(curl_easy_init());
+    json_t *digest = make_digest(channel, alerts);
+    buf body = {0};
+    mail m = {0};
+    bool is_mail = channel_is_mail(channel);
+    if (is_mail)
+        mail_prepare(&m, easy, channel, digest);
+    struct curl_slist *headers = is_mail ? NULL : prepare_webhook(easy, channel, digest, &body);
+    CURLcode result = perform(easy, channel, cancel);
     long status = 0;
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    delivery outcome = judge(is_mail ? &m : NULL, result, status, err);
     curl_easy_cleanup(easy);
-    curl_slist_free_all(list);
+    curl_slist_free_all(headers);
+    mail_free(&m);
     json_decref(digest);
     buf_free(&body);
-    if (status >= 300)
-        return FAIL(err, "the server answered %ld", status);
-    return result == CURLE_OK || FAIL(err, "%s", curl_easy_strerror(result));
+    return outcome;
 }

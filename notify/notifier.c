@@ -45,6 +45,15 @@ static json_t *channel_state(notifier *n, const char *name)
     return json_child(json_child(n->state, "channels"), name);
 }
 
+static void store_state(notifier *n)
+{
+    if (json_equal(n->state, n->stored_state))
+        return;
+    txn_put_json(frontier_txn(n->frontier), TABLE_META, SPAN("alerts"), n->state);
+    json_decref(n->stored_state);
+    n->stored_state = json_deep_copy(n->state);
+}
+
 static bool add_outlet(notifier *n, const char *name, sender *s)
 {
     outlet o = {name, s};
@@ -54,8 +63,38 @@ static bool add_outlet(notifier *n, const char *name, sender *s)
     return s;
 }
 
+/* Alerts that are set aside lie under the channel's number with its last bit turned. */
+static void move_alert(notifier *n, const char *channel, span from, bool sets_aside)
+{
+    txn *t = frontier_txn(n->frontier);
+    char to[ALERT_KEY_BYTES];
+    memcpy(to, from.ptr, sizeof to);
+    to[7] ^= 1;
+    json_t *alert = txn_get_json(t, TABLE_ALERTS, from);
+    if (!alert)
+        return;
+    txn_put_json(t, TABLE_ALERTS, (span){to, sizeof to}, alert);
+    txn_delete(t, TABLE_ALERTS, from);
+    add_to(channel_state(n, channel), "set_aside", sets_aside ? 1 : -1);
+    add_to(channel_state(n, channel), "queued", sets_aside ? -1 : 1);
+    json_decref(alert);
+}
+
+/* The channel may have been mended since. */
+static void take_up_again(notifier *n, const char *channel)
+{
+    char aside[ALERT_KEY_BYTES];
+    alert_key(aside, channel, 0);
+    aside[7] ^= 1;
+    for (scan rows = scan_prefix(TABLE_ALERTS, (span){aside, 8});
+         scan_next(frontier_txn(n->frontier), &rows);)
+        move_alert(n, channel, scan_key(&rows), false);
+}
+
 static bool start_senders(notifier *n, const nats_address *feed, error *err)
 {
+    BUF_EACH (n->config.channels, const channel_config, channel)
+        take_up_again(n, channel->name);
     BUF_EACH (n->config.channels, const channel_config, channel)
         if (!add_outlet(n, channel->name, sender_for_channel(n->store, channel, err)))
             return false;
@@ -257,6 +296,24 @@ static void watch_conditions(notifier *n)
     }
 }
 
+static void set_refused_aside(notifier *n, const outlet *o, const sender_state *sent)
+{
+    buf refused = {0};
+    char key[ALERT_KEY_BYTES];
+    json_t *state = channel_state(n, o->name);
+    sender_take_refused(o->sender, &refused);
+    BUF_EACH (refused, const uint64_t, number) {
+        alert_key(key, o->name, *number);
+        move_alert(n, o->name, (span){key, sizeof key}, true);
+    }
+    if (sent->last_refusal.text[0] &&
+        strcmp(sent->last_refusal.text, json_get_text(state, "last_refusal")) != 0)
+        say("the channel %s: %s. What it did not take is set aside until the next run", o->name,
+            sent->last_refusal.text);
+    json_put_text(state, "last_refusal", sent->last_refusal.text);
+    buf_free(&refused);
+}
+
 static void settle_outlet(notifier *n, const outlet *o)
 {
     txn *t = frontier_txn(n->frontier);
@@ -269,6 +326,7 @@ static void settle_outlet(notifier *n, const outlet *o)
         return;
     }
     char first[ALERT_KEY_BYTES];
+    set_refused_aside(n, o, &sent);
     alert_key(first, o->name, 0);
     for (scan rows = scan_from(TABLE_ALERTS, (span){first, sizeof first}, 8);
          scan_next(t, &rows) && wire_fixed_at(scan_key(&rows), 8, 8) <= sent.done;) {
@@ -285,11 +343,7 @@ void notifier_step(notifier *n)
     watch_conditions(n);
     BUF_EACH (n->outlets, const outlet, o)
         settle_outlet(n, o);
-    if (json_equal(n->state, n->stored_state))
-        return;
-    txn_put_json(frontier_txn(n->frontier), TABLE_META, SPAN("alerts"), n->state);
-    json_decref(n->stored_state);
-    n->stored_state = json_deep_copy(n->state);
+    store_state(n);
 }
 
 void notifier_committed(notifier *n)
@@ -331,7 +385,7 @@ void notifier_send_failure(notifier *n, const char *detail)
         error err;
         BUF_EACH (n->config.channels, const channel_config, channel)
             if (rule->events[ALERT_FAILED] && rule_uses(rule, channel->name) &&
-                !deliver(channel, alerts, NULL, &err))
+                deliver(channel, alerts, NULL, &err) != DELIVERED)
                 say("the alert for %s could not be sent: %s", channel->name, err.text);
         json_decref(alerts);
     }

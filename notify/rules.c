@@ -2,6 +2,9 @@
 
 #include "notify/template.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define ALERT_AS_NAME(id, name) name,
 static const char *const event_names[] = {EVENTS(ALERT_AS_NAME)};
 
@@ -18,6 +21,7 @@ static const option channel_rows[] = {
     {"from", OPTION_TEXT, CHANNEL(from)},
     {"to", OPTION_LIST, CHANNEL(to)},
     {"user", OPTION_TEXT, CHANNEL(user)},
+    {"ca-file", OPTION_TEXT, CHANNEL(ca_file)},
 };
 
 #define RULE(field) offsetof(alert_rule, field)
@@ -62,6 +66,8 @@ static bool check_channel(const channel_config *c, error *err)
         return FAIL(err, "it needs a url that begins http://, https://, smtp:// or smtps://");
     if (channel_is_mail(c) && (!c->from || !json_array_size(c->to)))
         return FAIL(err, "mail needs \"from\" and \"to\"");
+    if (c->ca_file && access(c->ca_file, R_OK) != 0)
+        return FAIL(err, "cannot read the ca-file %s: %s", c->ca_file, strerror(errno));
     return template_check(c->body, DIGEST_NAMES, err);
 }
 

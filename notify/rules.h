@@ -23,7 +23,7 @@ typedef struct {
     const char *secret, *body, *content_type;
     int escape;
     const json_t *headers, *to;
-    const char *from, *user;
+    const char *from, *user, *ca_file;
 } channel_config;
 
 typedef struct {

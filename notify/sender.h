@@ -1,5 +1,6 @@
 /* notify/sender.h: one channel's thread. It sends what the writer has committed for it, in order, and
- * tries again for ever. A channel that is down therefore holds up nothing else. */
+ * tries again until that is taken or refused for good. A channel that is down therefore holds up nothing
+ * else. */
 #pragma once
 
 #include "cluster/server.h"
@@ -22,9 +23,13 @@ void sender_stop(sender *s);
 typedef struct {
     uint64_t done, attempts_failed;
     error last_error; /* Empty after a success. */
+    error last_refusal;
 } sender_state;
 
 sender_state sender_get_state(sender *s);
+/* Fills an empty buf with the numbers that have been refused since the last call. Each is there before `done`
+ * passes it. */
+void sender_take_refused(sender *s, buf *numbers);
 void sender_ring(sender *s);
 /* The run is ending: what is left goes at once. */
 void sender_hurry(sender *s);

@@ -64,7 +64,7 @@ url html_base(const document *doc, span href, buf *text)
 
 void html_find_links(const document *doc, link_sink *sink)
 {
-    html_urls p = {sink->wants_assets, sink->reads_labels};
+    html_urls p = {sink->wants_assets, sink->reads_labels, sink->wants_all};
     html_urls_gather(&p, doc);
     sink->has_code |= p.has_code;
     sink->has_script |= p.has_script;
@@ -74,7 +74,7 @@ void html_find_links(const document *doc, link_sink *sink)
     url_mention recent[RECENT_REFERENCES] = {0};
     sink->base = html_base(doc, html_source_text(&p.source, p.base, true), &base);
     BUF_EACH (p.mentions, const url_mention, r)
-        if (!(sink->is_a_set && !doc->is_rendered && is_repeat(recent, r)) &&
+        if (!(r->flags & LINK_ENDPOINT) && !(sink->is_a_set && !doc->is_rendered && is_repeat(recent, r)) &&
             (base.len || sink->wants_anchors || !is_bare_anchor(r, doc)))
             add_reference(&p, r, sink);
     buf_free(&base);

@@ -5,6 +5,9 @@
 #include "url/logins.h"
 
 #define LABEL_BYTES 300
+#define ENDPOINT_RELATIONS                                                                                   \
+    "preconnect dns-prefetch profile pingback webmention hub openid.server openid2.provider "                \
+    "authorization_endpoint token_endpoint micropub EditURI"
 #define LAZY_BACKGROUNDS "data-bg data-background data-background-image data-bg-src data-poster"
 
 static void note(html_urls *p, span raw, unsigned flags, url_syntax as)
@@ -64,8 +67,6 @@ static void read_tag(html_urls *p, const tag *t)
     } else if (t->kind == TAG_FRAME || t->kind == TAG_IFRAME) {
         note(p, tag_attribute(t, "src"), 0, AS_URL);
         note(p, tag_attribute(t, "srcdoc"), 0, AS_DOCUMENT);
-    } else if (p->wants_all && (t->kind == TAG_LINK || span_is(t->name, "form"))) {
-        note(p, tag_attribute(t, t->kind == TAG_LINK ? "href" : "action"), 0, AS_URL);
     } else if (t->kind == TAG_BASE && !p->base.ptr) {
         p->base = tag_attribute(t, "href");
     } else if (t->kind == TAG_META) {
@@ -127,6 +128,19 @@ static void read_assets(html_urls *p, const tag *t)
     }
 }
 
+static void read_the_rest(html_urls *p, const tag *t)
+{
+    span rel = t->kind == TAG_LINK ? tag_attribute(t, "rel") : SPAN("");
+    if (t->kind == TAG_LINK && !relation_is_page(rel, tag_attribute(t, "type")) &&
+        !names_asset(t, SPAN("href")))
+        note(p, tag_attribute(t, "href"), relation_has(rel, ENDPOINT_RELATIONS) ? LINK_ENDPOINT : LINK_ASSET,
+             AS_URL);
+    else if (span_is(t->name, "form"))
+        note(p, tag_attribute(t, "action"), LINK_ENDPOINT, AS_URL);
+    else if (span_among(t->name, "blockquote q ins del"))
+        note(p, tag_attribute(t, "cite"), 0, AS_URL);
+}
+
 void html_urls_gather(html_urls *p, const document *doc)
 {
     html_source_open(&p->source, doc);
@@ -135,6 +149,8 @@ void html_urls_gather(html_urls *p, const document *doc)
         read_tag(p, &t);
         if (p->wants_assets)
             read_assets(p, &t);
+        if (p->wants_all)
+            read_the_rest(p, &t);
     }
 }
 

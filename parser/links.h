@@ -14,6 +14,7 @@ enum {
     LINK_SITEMAP = 1 << 1,
     LINK_ASSET = 1 << 2,
     LINK_SIGN_OUT = 1 << 3, /* Its text says so. */
+    LINK_ENDPOINT = 1 << 4, /* Such as a form's: there is nothing to GET. It never reaches a sink. */
 };
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     void (*found)(void *context, const found_link *link);
     void *context;
     bool wants_assets, reads_labels;
+    bool wants_all;     /* Also what only a check has a use for, such as a manifest or a citation. */
     bool is_a_set;      /* A link that the document has had before may be left out. */
     bool wants_anchors; /* Also links to places within the page itself. */
     void (*on_odd)(void *context, span reference, url_result why); /* For what is no http URL. May be NULL. */

@@ -13,6 +13,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 #define NOBODY 65534
 #define NICENESS 5 /* A page that spins must not hold up the fetching. */
 
@@ -83,12 +87,15 @@ int jail_run(char **arguments)
         return EXIT_FAILURE;
     closefrom(5); /* 3 and 4 are the browser's pipes. */
     signal(SIGPIPE, SIG_DFL);
-    setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory});
+#ifdef __SANITIZE_THREAD__
+    __sanitizer_sandbox_on_notify(NULL); /* Ends its thread: only a lone one can enter a user namespace. */
+#endif
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     if (leave_root() && enter_namespaces() && hide_files(arguments[0], arguments[2]) && chdir("/") == 0 &&
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
         getppid() == parent) {
+        setrlimit(RLIMIT_DATA, &(struct rlimit){memory, memory});
         execv(arguments[2], arguments + 2);
         fail("run it as an unprivileged user");
     }

@@ -9,6 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TABLE_AS_NAME(id, name) name,
+
+const char *table_name(table t)
+{
+    static const char *const names[] = {TABLES(TABLE_AS_NAME)};
+    return names[t];
+}
+
 static struct stat info_of(const char *folder, const char *name)
 {
     char *path = file_join(folder, name);
@@ -50,10 +58,27 @@ bool store_fail(const store *s, int code, error *err)
     if (code == EMFILE || code == ENFILE)
         return FAIL(err, "cannot open %s: too few file descriptors. Raise the limit (ulimit -n)", s->folder);
     if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH || code == MDB_INCOMPATIBLE)
-        return FAIL(err, "%s is not a tiptoe crawl, or the start of its " DATA_FILE " is damaged", s->folder);
+        return FAIL(err,
+                    "%s is not a tiptoe crawl, or the start of its " DATA_FILE
+                    " is damaged (see tiptoe verify --repair)",
+                    s->folder);
+    /* LMDB tells its readers apart by their process ids. */
+    if (code == EAGAIN)
+        return FAIL(
+            err,
+            "%s is in use by a process in another container that has the same process id as this one. Run "
+            "this command in that container (docker exec), or share its processes (--pid=container:NAME)",
+            s->folder);
     if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_PANIC || code == MDB_NOTFOUND)
         return FAIL(err, DAMAGED, s->folder);
     return FAIL(err, "cannot use %s: %s", s->folder, mdb_strerror(code));
+}
+
+bool store_reads_format(const store *s, uint64_t version, error *err)
+{
+    return version <= FORMAT_VERSION ||
+           FAIL(err, "%s has format %llu, from a newer tiptoe; this one reads format %d. Upgrade tiptoe",
+                s->folder, (unsigned long long)version, FORMAT_VERSION);
 }
 
 int lock_folder(const char *folder, int how)

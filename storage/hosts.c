@@ -1,5 +1,7 @@
 #include "storage/hosts.h"
 
+#include "base/digest.h"
+
 void pace_encode(const pace *p, buf *out)
 {
     const usec fields[] = {p->last_end, p->hold_until, p->crawl_delay, p->backoff, p->usual_latency};
@@ -182,26 +184,45 @@ due due_key_split(span key, host_id *id)
                  (usec)MIN(wire_fixed_at(key, 1, 8), 2 * (uint64_t)NEVER)};
 }
 
-static span robots_key(char *bytes, host_id id, uint32_t origin)
+/* A file that runs over a page's end has a checksum, in a row whose key has one more byte. */
+#define ROBOTS_KEY_BYTES 10
+#define LARGEST_UNCHECKED_ROBOTS 4000
+
+static span robots_key(char bytes[ROBOTS_KEY_BYTES + 1], host_id id, uint32_t origin)
 {
     wire_set_fixed(bytes, id, 8);
-    wire_set_fixed(bytes + 8, origin, 2);
-    return (span){bytes, 10};
+    wire_set_fixed(bytes + 8, (uint64_t)origin << 8, 3);
+    return (span){bytes, ROBOTS_KEY_BYTES};
+}
+
+bool robots_row_is_sound(txn *t, span key, span file)
+{
+    char own[ROBOTS_KEY_BYTES + 1];
+    span checksum;
+    robots_key(own, wire_fixed_at(key, 0, 8), (uint32_t)wire_fixed_at(key, 8, 2));
+    return file.len <= LARGEST_UNCHECKED_ROBOTS ||
+           !txn_get(t, TABLE_ROBOTS, (span){own, sizeof own}, &checksum) ||
+           wire_fixed_at(checksum, 0, 8) == hash_of(file, 0);
 }
 
 span robots_file_get(txn *t, host_id id, uint32_t origin)
 {
-    char key[10];
+    char key[ROBOTS_KEY_BYTES + 1];
     span file;
     txn_get(t, TABLE_ROBOTS, robots_key(key, id, origin), &file);
+    if (!robots_row_is_sound(t, (span){key, ROBOTS_KEY_BYTES}, file))
+        txn_mark_damaged(t);
     return file;
 }
 
 void robots_file_put(txn *t, host_id id, uint32_t origin, span file)
 {
-    char key[10];
+    char key[ROBOTS_KEY_BYTES + 1], checksum[8];
+    wire_set_fixed(checksum, hash_of(file, 0), sizeof checksum);
     if (file.len)
         txn_put(t, TABLE_ROBOTS, robots_key(key, id, origin), file);
     else
         txn_delete(t, TABLE_ROBOTS, robots_key(key, id, origin));
+    if (file.len > LARGEST_UNCHECKED_ROBOTS)
+        txn_put(t, TABLE_ROBOTS, (span){key, sizeof key}, (span){checksum, sizeof checksum});
 }

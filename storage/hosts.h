@@ -133,3 +133,4 @@ static inline span due_key_span(const due_key *key)
 /* An origin that has no robots.txt has an empty one here. */
 span robots_file_get(txn *t, host_id id, uint32_t origin);
 void robots_file_put(txn *t, host_id id, uint32_t origin, span file);
+bool robots_row_is_sound(txn *t, span key, span file);

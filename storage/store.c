@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "storage/env.h"
+#include "storage/guard.h"
+#include "storage/readers.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,14 +20,6 @@
 #define MAP_BYTES (MIB * MIB)
 #define MOST_READERS 1024
 #define RESERVE_BYTES (128 * MIB)
-
-#define TABLE_AS_NAME(id, name) name,
-static const char *const names[] = {TABLES(TABLE_AS_NAME)};
-
-const char *table_name(table t)
-{
-    return names[t];
-}
 
 const char *store_folder(const store *s)
 {
@@ -80,6 +73,7 @@ static bool take_lock(store *s, error *err)
     s->lock_fd = open_lock(s->folder, O_RDWR | O_CREAT);
     if (s->lock_fd < 0)
         return store_fail(s, errno, err);
+    file_give_to_owner(s->folder, WRITER_LOCK);
     if (fcntl(s->lock_fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
         return true;
     if (errno != EAGAIN && errno != EACCES)
@@ -165,43 +159,12 @@ static int open_environment(store *s, store_mode mode)
     return code;
 }
 
-/* LMDB leaves its last pages unwritten if they were freed at once. Any other missing page is lost data. */
-static bool lacks_pages(const store *s, MDB_txn *txn, const MDB_envinfo *info)
-{
-    MDB_stat stat;
-    mdb_env_stat(s->env, &stat);
-    size_t pages = store_file_size(s) / stat.ms_psize,
-           missing = info->me_last_pgno + 1 - MIN(pages, info->me_last_pgno + 1);
-    MDB_cursor *cursor;
-    if (!missing || mdb_cursor_open(txn, 0, &cursor))
-        return missing;
-    for (MDB_val key, list; mdb_cursor_get(cursor, &key, &list, MDB_NEXT) == 0;) {
-        size_t count, page;
-        memcpy(&count, list.mv_data, sizeof count);
-        for (size_t i = 1; i <= count && (i + 1) * sizeof page <= list.mv_size; i++) {
-            memcpy(&page, (const char *)list.mv_data + i * sizeof page, sizeof page);
-            missing -= page >= pages && missing;
-        }
-    }
-    mdb_cursor_close(cursor);
-    return missing;
-}
-
-static bool is_cut_short(const store *s, const MDB_envinfo *info)
-{
-    MDB_txn *txn = NULL; /* Only a reading one may look at the free pages. */
-    bool is = !mdb_txn_begin(s->env, NULL, MDB_RDONLY, &txn) && mdb_txn_id(txn) == info->me_last_txnid &&
-              lacks_pages(s, txn, info);
-    mdb_txn_abort(txn);
-    return is;
-}
-
 /* This is all of the migration from format 1 too: one transaction, so a kill leaves either format. */
 static int create_tables(store *s, MDB_txn *txn)
 {
     int code = 0;
     for (table t = 0; t < TABLE_COUNT && !code; t++)
-        code = mdb_dbi_open(txn, names[t], MDB_CREATE, &s->tables[t]);
+        code = mdb_dbi_open(txn, table_name(t), MDB_CREATE, &s->tables[t]);
     char version[16];
     MDB_val key = {6, "format"},
             value = {(size_t)snprintf(version, sizeof version, "%d", FORMAT_VERSION), version};
@@ -212,16 +175,18 @@ static bool open_tables(store *s, MDB_txn *txn, store_mode mode, error *err)
 {
     MDB_val key = {6, "format"}, value;
     uint64_t version;
-    int code = mdb_dbi_open(txn, names[TABLE_META], 0, &s->tables[TABLE_META]);
+    page_file pages = guard_pages(s);
+    int code = tree_walk(&pages, guard_tree(txn, TABLE_META, &(guarded_table){0}), &(tree_visitor){0})
+                   ? mdb_dbi_open(txn, table_name(TABLE_META), 0, &s->tables[TABLE_META])
+                   : MDB_CORRUPTED;
     if (!code)
         code = mdb_get(txn, s->tables[TABLE_META], &key, &value);
     if (code || !span_to_number((span){value.mv_data, value.mv_size}, &version))
         return store_fail(s, code && code != MDB_NOTFOUND ? code : MDB_INVALID, err);
-    if (version > FORMAT_VERSION)
-        return FAIL(err, "%s has format %llu, from a newer tiptoe; this one reads format %d. Upgrade tiptoe",
-                    s->folder, (unsigned long long)version, FORMAT_VERSION);
+    if (!store_reads_format(s, version, err))
+        return false;
     for (table t = 0; t < (version < 2 ? FIRST_TABLE_OF_FORMAT_2 : TABLE_COUNT) && !code; t++)
-        code = mdb_dbi_open(txn, names[t], 0, &s->tables[t]);
+        code = mdb_dbi_open(txn, table_name(t), 0, &s->tables[t]);
     if (!code && version < FORMAT_VERSION && mode != STORE_READ)
         code = create_tables(s, txn);
     return !code || store_fail(s, code, err);
@@ -242,21 +207,17 @@ static bool prepare_tables(store *s, store_mode mode, error *err)
     if (is_new && mode != STORE_CREATE)
         return fail_for_no_crawl(s, err);
     MDB_txn *txn;
-    int code = mdb_txn_begin(s->env, NULL, mode == STORE_READ ? MDB_RDONLY : 0, &txn);
-    if (code)
+    int code = guard_open(s, mode != STORE_READ);
+    if (code || (code = mdb_txn_begin(s->env, NULL, mode == STORE_READ ? MDB_RDONLY : 0, &txn)))
         return store_fail(s, code, err);
-    bool ok;
-    if (is_new)
-        ok = !(code = create_tables(s, txn)) || store_fail(s, code, err);
-    else if (is_cut_short(s, &info))
-        ok = store_fail(s, MDB_CORRUPTED, err);
-    else
-        ok = open_tables(s, txn, mode, err);
-    if (!ok) {
+    if (is_new ? (code = create_tables(s, txn)) && !store_fail(s, code, err)
+               : !open_tables(s, txn, mode, err)) {
         mdb_txn_abort(txn);
         return false;
     }
     code = mdb_txn_commit(txn);
+    if (is_new)
+        file_give_to_owner(s->folder, DATA_FILE);
     if (!code && is_new && !file_sync_folder(s->folder))
         code = errno;
     return !code || store_fail(s, code, err);
@@ -278,11 +239,16 @@ static bool prepare_folder(store *s, store_mode mode, error *err)
 store *store_open(const char *folder, store_mode mode, error *err)
 {
     store *s = mem_zeroed(sizeof *s);
-    *s = (store){.folder = span_copy(span_of(folder)), .lock_fd = -1};
+    *s = (store){.folder = span_copy(span_of(folder)), .lock_fd = -1, .readers_fd = -1};
     signal(SIGBUS, on_bus_error);
+    if (mode == STORE_READ)
+        readers_defer_suspension();
     if (prepare_folder(s, mode, err)) {
+        if (mode == STORE_LOCK)
+            return s;
         int lock = lock_folder(folder, LOCK_SH), code = open_environment(s, mode);
         s->readers_id = readers_file_id(folder);
+        file_give_to_owner(folder, READERS_FILE);
         close(lock);
         if (code ? store_fail(s, code, err) : prepare_tables(s, mode, err))
             return s;
@@ -309,6 +275,9 @@ void store_close(store *s)
     mdb_env_close(s->env);
     if (s->lock_fd >= 0)
         close(s->lock_fd);
+    if (s->readers_fd >= 0)
+        close(s->readers_fd);
+    free(s->pages.checked);
     free(s->folder);
     free(s);
 }
@@ -325,9 +294,15 @@ bool store_is_replaced(const store *s)
     return is_migrated || readers_file_id(s->folder) != s->readers_id;
 }
 
-void store_clear_dead_readers(store *s)
+void store_release_readers(store *s)
 {
-    mdb_reader_check(s->env, NULL);
+    readers_release(s);
+}
+
+bool store_check_free_pages(const store *s, error *err)
+{
+    int code = guard_check_free_pages(s);
+    return !code || store_fail(s, code, err);
 }
 
 uint64_t store_identity(const store *s)

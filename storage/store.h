@@ -10,6 +10,7 @@ typedef enum {
     STORE_WRITE,  /* Takes the writer's lock. */
     STORE_CREATE, /* The same, and makes the crawl if there is none. */
     STORE_SWEEP,  /* Takes the writer's lock, in order to read all of it. */
+    STORE_LOCK,   /* Takes only the lock, and leaves the file unopened, for it may be damaged. */
 } store_mode;
 
 typedef struct store store;
@@ -31,14 +32,15 @@ uint64_t store_file_size(const store *s);
 uint64_t store_identity(const store *s); /* A copy of the folder has another. */
 /* The bytes that are free on its disk, and the disk's size. */
 uint64_t store_free_bytes(const store *s, uint64_t *size);
-const char *table_name(table t);
 
 /* Whether a reader that stays must open the folder again: it has been compacted or migrated. */
 bool store_is_replaced(const store *s);
 
 /* Until it is closed, a crawl under --keep deletes no records of fetches. */
 void store_hold_versions(store *s);
-/* Lets go of the snapshots of readers that have died, which would make the file grow. */
-void store_clear_dead_readers(store *s);
+/* Frees the snapshots of readers that have died or are suspended, which would make the file grow. */
+void store_release_readers(store *s);
+/* Checks the list of free pages, which a reader has no other cause to look at. */
+bool store_check_free_pages(const store *s, error *err);
 /* False, with the message, when the disk is so nearly full that writing should stop. */
 bool store_has_room(const store *s, error *err);

@@ -23,9 +23,22 @@ store *store_open_successor(const store *s, error *err)
 {
     store_drop_successor(s);
     char *path = file_join(s->folder, SUCCESSOR);
+    mkdir(path, 0777);
+    file_give_to_owner(s->folder, SUCCESSOR);
     store *successor = store_open(path, STORE_CREATE, err);
     free(path);
     return successor;
+}
+
+bool store_keep_damaged_file(const store *s, error *err)
+{
+    int folder = open(s->folder, O_PATH | O_CLOEXEC);
+    unlinkat(folder, DAMAGED_FILE, 0);
+    /* Some file systems have no links. */
+    bool ok = linkat(folder, DATA_FILE, folder, DAMAGED_FILE, 0) == 0 || errno == EPERM;
+    int cause = errno;
+    close(folder);
+    return ok || store_fail(s, cause, err);
 }
 
 /* LMDB's table of readers belongs to one data file. Readers that are open keep the old pair, and
@@ -37,7 +50,7 @@ bool store_install_successor(const store *s, error *err)
     bool ok = fstatat(folder, DATA_FILE, &old, 0) == 0 &&
               fchmodat(folder, SUCCESSOR "/" DATA_FILE, old.st_mode & 0777, 0) == 0 &&
               (geteuid() != 0 || fchownat(folder, SUCCESSOR "/" DATA_FILE, old.st_uid, old.st_gid, 0) == 0) &&
-              unlinkat(folder, READERS_FILE, 0) == 0 &&
+              (unlinkat(folder, READERS_FILE, 0) == 0 || errno == ENOENT) &&
               renameat(folder, SUCCESSOR "/" DATA_FILE, folder, DATA_FILE) == 0 && fsync(folder) == 0;
     int cause = errno;
     close(folder);

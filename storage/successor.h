@@ -7,3 +7,5 @@
 store *store_open_successor(const store *s, error *err);
 bool store_install_successor(const store *s, error *err);
 void store_drop_successor(const store *s);
+/* Gives the present file a second name, so that it outlasts its successor's coming. */
+bool store_keep_damaged_file(const store *s, error *err);

@@ -32,3 +32,5 @@ typedef enum { TABLES(TABLE_AS_ENUM) TABLE_COUNT } table;
 
 /* Format 1 lacks these, and a reader takes them for empty. */
 #define FIRST_TABLE_OF_FORMAT_2 TABLE_PILES
+
+const char *table_name(table t);

@@ -1,9 +1,10 @@
 #include "storage/txn.h"
 
-#include <sys/file.h>
-
 #include "base/wire.h"
-#include "storage/env.h"
+#include "storage/guard.h"
+#include "storage/readers.h"
+
+#include <sys/file.h>
 
 #define PAGE_BYTES 4096
 #define NUMBER_BYTES 8
@@ -14,6 +15,9 @@ struct txn {
     MDB_txn *mdb;
     /* A cursor that already stands on the right page spares the walk from the root. */
     MDB_cursor *cursors[TABLE_COUNT];
+    page_file pages;
+    guarded_table guarded[TABLE_COUNT];
+    bool writes;
     int code;
     size_t weight;
     unsigned char *touched; /* A bit for each page of memory that a write has landed on. */
@@ -23,7 +27,10 @@ static txn *begin(store *s, unsigned flags)
 {
     txn *t = mem_zeroed(sizeof *t);
     t->store = s;
+    t->writes = !(flags & MDB_RDONLY);
+    snapshot_begun();
     t->code = mdb_txn_begin(s->env, NULL, flags, &t->mdb);
+    t->pages = guard_pages(s);
     return t;
 }
 
@@ -63,6 +70,7 @@ void txn_abort(txn *t)
         return;
     close_cursors(t);
     mdb_txn_abort(t->mdb);
+    snapshot_ended();
     free(t->touched);
     free(t);
 }
@@ -102,6 +110,16 @@ static bool have_cursor(txn *t, table which)
     return !t->code;
 }
 
+/* Whether LMDB may be let loose on the pages around a key. */
+static bool may_reach(txn *t, table which, span key, unsigned neighbours)
+{
+    guarded_table *g = &t->guarded[which];
+    if (t->pages.bytes && !t->code &&
+        !guard_allows(&t->pages, guard_tree(t->mdb, which, g), g, key, neighbours))
+        txn_mark_damaged(t);
+    return !t->code;
+}
+
 static bool move(txn *t, table which, MDB_cursor_op op, MDB_val *key, MDB_val *value)
 {
     if (!have_cursor(t, which))
@@ -109,13 +127,17 @@ static bool move(txn *t, table which, MDB_cursor_op op, MDB_val *key, MDB_val *v
     int code = mdb_cursor_get(t->cursors[which], key, value, op);
     if (code != MDB_NOTFOUND)
         t->code = code;
-    return !code;
+    /* Bodies have checksums, so a reader loses only those that a damaged page holds. */
+    if (!code && t->pages.bytes && (t->writes || which != TABLE_PACKS) &&
+        !page_value_is_sound(&t->pages, span_of_val(*value)))
+        txn_mark_damaged(t);
+    return !code && !t->code;
 }
 
 bool txn_get(txn *t, table which, span key, span *value)
 {
     MDB_val k = val_of(key), v;
-    bool found = move(t, which, MDB_SET, &k, &v);
+    bool found = may_reach(t, which, key, 0) && move(t, which, MDB_SET, &k, &v);
     if (value)
         *value = found ? span_of_val(v) : SPAN("");
     return found;
@@ -136,6 +158,8 @@ static void weigh_page(txn *t, table which)
 void txn_put(txn *t, table which, span key, span value)
 {
     MDB_val k = val_of(key), v = val_of(value);
+    if (t->pages.bytes) /* The value that it replaces is checked too. */
+        txn_get(t, which, key, NULL);
     if (have_cursor(t, which))
         t->code = mdb_cursor_put(t->cursors[which], &k, &v, 0);
     t->weight += value.len > PAGE_BYTES / 2 ? value.len : 0;
@@ -144,7 +168,7 @@ void txn_put(txn *t, table which, span key, span value)
 
 void txn_delete(txn *t, table which, span key)
 {
-    if (txn_get(t, which, key, NULL)) {
+    if (may_reach(t, which, key, WITH_PREVIOUS | WITH_NEXT) && txn_get(t, which, key, NULL)) {
         weigh_page(t, which);
         t->code = mdb_cursor_del(t->cursors[which], 0);
         /* A delete can leave the cursor on a page that is gone, so the next use starts from the root. */
@@ -156,6 +180,9 @@ void txn_delete(txn *t, table which, span key)
 void txn_clear(txn *t, table which)
 {
     close_cursors(t);
+    if (t->pages.bytes && !t->code &&
+        !tree_walk(&t->pages, guard_tree(t->mdb, which, &t->guarded[which]), &(tree_visitor){0}))
+        txn_mark_damaged(t);
     if (!t->code)
         t->code = mdb_drop(t->mdb, t->store->tables[which], 0);
     t->weight += PAGE_BYTES;
@@ -186,7 +213,10 @@ void txn_put_numbered(txn *t, table which, uint64_t number, span value)
 uint64_t txn_last_number(txn *t, table which)
 {
     MDB_val key, value;
-    return move(t, which, MDB_LAST, &key, &value) ? wire_fixed_at(span_of_val(key), 0, NUMBER_BYTES) : 0;
+    return may_reach(t, which, SPAN("\xff\xff\xff\xff\xff\xff\xff\xff"), 0) &&
+                   move(t, which, MDB_LAST, &key, &value)
+               ? wire_fixed_at(span_of_val(key), 0, NUMBER_BYTES)
+               : 0;
 }
 
 json_t *txn_get_json(txn *t, table which, span key)
@@ -245,11 +275,12 @@ void scan_resume(scan *s, span last)
 bool scan_next(txn *t, scan *s)
 {
     MDB_val key = val_of(scan_key(s)), value;
-    if (!move(t, s->which, s->key_len ? MDB_SET_RANGE : MDB_FIRST, &key, &value))
+    if (!may_reach(t, s->which, scan_key(s), WITH_NEXT) ||
+        !move(t, s->which, s->key_len ? MDB_SET_RANGE : MDB_FIRST, &key, &value))
         return false;
     if (s->started && span_equal(span_of_val(key), scan_key(s)) && !move(t, s->which, MDB_NEXT, &key, &value))
         return false;
-    if (key.mv_size > KEY_MOST_BYTES)
+    if (key.mv_size > KEY_MOST_BYTES || span_compare(span_of_val(key), scan_key(s)) < s->started)
         txn_mark_damaged(t);
     if (t->code || !span_starts(span_of_val(key), span_first(scan_key(s), s->prefix_len)))
         return false;

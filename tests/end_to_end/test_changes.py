@@ -5,13 +5,14 @@ import hmac
 import json
 import os
 import pathlib
+import ssl
 import subprocess
 import time
 import urllib.request
 from xml.etree import ElementTree
 
 from aiosmtpd.controller import Controller
-from conftest import TIPTOE, free_port, listens, page, wait_for
+from conftest import TIPTOE, free_port, listens, make_certificate, page, tree, wait_for
 
 
 class Mailbox(list):
@@ -134,3 +135,44 @@ def test_trouble_raises_alerts(tiptoe, web):
     tiptoe.start(*seeds, f"http://closed.test:{free_port()}/", "--retries", 0, "--config", "watch.ini", "--stay")
     wait_for(lambda: {alert["event"] for body in posted(web) for alert in json.loads(body)["alerts"]}
              == {"stalled", "errors", "disk", "parked"})
+
+
+def test_an_alert_that_is_refused_is_set_aside_and_the_rest_go_on(tiptoe, web):
+    def hook(request):
+        urls = [alert["url"] for alert in json.loads(web.hits[-1].body)["alerts"]]
+        status = 413 if len(urls) > 4 else 400 if web.url("/7") in urls and is_strict else 200
+        taken.extend(urls if status == 200 else [])
+        return status, {}, ""
+    taken, is_strict, web.pages = [], True, {"/hook": hook, "*": tree(20)}
+    pathlib.Path("watch.ini").write_text(hook_settings(web, "new").replace("every = 0", "every = 1h"))
+    tiptoe.crawl(web.url(), "--config", "watch.ini", "--max-pages", 1)
+    tiptoe.crawl("--max-pages", "none")
+    assert "set aside" in tiptoe.crawl("--config", "watch.ini").stderr
+    assert sorted(taken) == sorted(row["url"] for row in tiptoe.rows() if row["url"] != web.url("/7"))
+    assert "1 set aside: the server answered 400" in tiptoe("status").stdout
+    is_strict = False
+    tiptoe.crawl("--config", "watch.ini")
+    assert taken[19:] == [web.url("/7")] and tiptoe.status()["alerts"][0]["set_aside"] == 0
+
+
+def test_mail_goes_under_a_private_ca_to_those_who_exist(tiptoe):
+    class Choosy(Mailbox):
+        async def handle_RCPT(self, _server, _session, envelope, address, _options):
+            envelope.rcpt_tos.append(address)
+            return {"lost@a.test": "550 Unknown", "later@a.test": "450 Later"}.get(address, "250 OK")
+
+    def attempt(to, trust="ca-file = cert.pem", code=1):
+        pathlib.Path("mail.ini").write_text(
+            f"[channel mail]\nurl = smtp://localhost:{port}\nfrom = Crawl, Night <t@a.test>\nto = {to}\n{trust}\n")
+        return tiptoe("alert", "test", "--config", "mail.ini", code=code).stderr
+    make_certificate("localhost")
+    tls, mailbox, port = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Choosy(), free_port()
+    tls.load_cert_chain("cert.pem", "key.pem")
+    server = Controller(mailbox, hostname="127.0.0.1", port=port, tls_context=tls, require_starttls=True)
+    server.start()
+    attempt('"Doe, Ann" <a@a.test>, Røe, Bo <b@a.test>, c@a.test', code=0)
+    assert "530" in attempt("a@a.test", trust="") and "now" in attempt("a@a.test, later@a.test") and len(mailbox) == 1
+    assert "<lost@a.test> with 550" in attempt("lost@a.test, a@a.test") and len(mailbox) == 2
+    server.stop()
+    assert [(to.display_name, to.addr_spec) for to in mailbox[0]["To"].addresses] == [
+        ("Doe, Ann", "a@a.test"), ("Røe, Bo", "b@a.test"), ("", "c@a.test")]

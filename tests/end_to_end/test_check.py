@@ -126,3 +126,9 @@ def test_a_mirror_works_from_disk_in_a_browser(tiptoe, web, browser):
     assert browser.current_url.endswith("#end") and browser.find_element("id", "end").text == "There"
     browser.find_element("link text", "app").click()
     assert [h.text for h in wait_for(lambda: browser.find_elements("tag name", "h1"))] == ["Made"] and not web.hits
+
+
+def test_manifests_and_citations_are_checked_but_not_endpoints(tiptoe, web):
+    web.pages = {"/": page("Home") + """<link rel=manifest href=/m.json><link rel=search href=/s.xml><q cite=/q></q>
+        <link rel=pingback href=/rpc><link rel=preconnect href=http://c.test:1><form action=/post></form>"""}
+    assert set(found(check(tiptoe, web.url()), "broken")) == {web.url(path) for path in ("/m.json", "/s.xml", "/q")}

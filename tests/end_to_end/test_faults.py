@@ -1,8 +1,11 @@
 """Kills, full disks and other troubles of this machine."""
+import json
 import os
 import pathlib
 import random
 import re
+import signal
+import struct
 import subprocess
 import time
 
@@ -140,3 +143,44 @@ def test_failures_are_queued_again_by_retry(tiptoe, web):
     crawl = tiptoe.start_program(TIPTOE, "crawl", *LOCAL)
     wait_for(lambda: crawl.poll() == 0)
     assert len(contents(tiptoe)) == 2
+
+
+def open_snapshots():
+    """The processes that have one, by LMDB's table of readers."""
+    table = pathlib.Path("tiptoe-crawl/lock.mdb").read_bytes()
+    return [process for snapshot, process in struct.iter_unpack("qi52x", table[128:]) if process and snapshot > 0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGSTOP, signal.SIGTSTP])
+def test_a_suspended_report_lets_go_of_its_snapshot(tiptoe, web, stop):
+    web.pages = {"*": lambda request: tree(100_000)(request) and tree(100_000)(request) + "<a href=#x></a>" * 5000}
+    tiptoe.crawl(web.url(), "--max-pages", 300)
+    tiptoe.start("--max-pages", "none", "--delay", 0.05)
+    report = tiptoe.start_program(TIPTOE, "report", "--json", stdout=subprocess.PIPE)
+    wait_for(lambda: report.pid in open_snapshots())
+    report.send_signal(stop)
+    state = pathlib.Path(f"/proc/{report.pid}/stat")
+    wait_for(lambda: report.pid not in open_snapshots() and ") T" in state.read_text())
+    report.send_signal(signal.SIGCONT)
+    assert json.loads(report.communicate()[0])["broken"]["count"] >= 300
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="optional: only root can lock another user out")
+def test_root_leaves_no_file_that_locks_the_owner_out(tiptoe):
+    tiptoe("add", "a.test")
+    for name in ("lock.mdb", "writer.lock"):
+        os.unlink(DATA.parent / name)
+    for path in (DATA, DATA.parent):
+        os.chown(path, 65534, 65534)
+    for command in ("status", "compact", "status", "pause"):
+        tiptoe(command)
+        assert {path.stat().st_uid for path in DATA.parent.iterdir()} == {65534}
+
+
+@pytest.mark.own_network
+def test_a_second_container_with_the_same_process_id_is_told_why(tiptoe):
+    container = ["unshare", "--pid", "--kill-child", "--mount-proc"]
+    tiptoe.start_program(*container, TIPTOE, "crawl", "--stay", "http://127.0.0.1:9/")
+    wait_for(pathlib.Path("tiptoe-crawl/control.sock").exists)
+    assert "another container" in tiptoe("status", under=container, code=1).stderr
+    assert tiptoe.status()["queued"] == 1

@@ -103,7 +103,7 @@ static void fail_on_finding(void *context, const finding *what)
 void world_close(world *w)
 {
     world_end_run(w, false);
-    ck_assert(audit_store(w->store, fail_on_finding, NULL, &(audit_totals){0}, &(error){""}));
+    ck_assert(audit_store(w->store, &(audit_listener){fail_on_finding}, &(audit_totals){0}, &(error){""}));
     store_close(w->store);
     heap_free(&w->in_flight);
     buf_free(&w->lookups);
