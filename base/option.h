@@ -29,6 +29,7 @@ typedef struct {
     const char *help;
     int64_t least, most; /* A `most` of 0 means no bound. */
     unsigned tags;       /* The table's owner gives these meaning. */
+    const char *heading; /* In help, of the group that begins with this row. */
 } option;
 
 typedef struct {

@@ -35,18 +35,23 @@ export --output out/a.jsonl.zst
 export --format links
 export --format markdown --main-content --output out/notes
 export --near-duplicates mark
+export --format chunks
+export --contains vacuum --fields url
+export --format mirror --output out/mirror
 verify
+verify --repair
 compact
-recrawl""".splitlines()
+recrawl
+check seeds.txt {local} --exclude (css|svg)$|//(?!h)""".splitlines()
 ADDRESSES = """api/totals api/status api/hosts api/host?host=h0.test api/explain?url={url} api/page?url={url}
-api/changes api/report feed.atom metrics""".split()
+api/changes api/pages api/pages?contains=nowhere api/findings api/settings feed.atom metrics""".split()
 CLUSTER_READS = ["status", "explain {url}", "cat {url}", "export --format csv"]
 
 
 def time_commands(url: str) -> None:
     for command in COMMANDS:
         os.mkdir("out")
-        print(f"{run(command.format(url=url))}  {command}", flush=True)
+        print(f"{run(command.format(url=url, local=LOCAL))}  {command}", flush=True)
         shutil.rmtree("out")
 
 

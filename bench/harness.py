@@ -27,7 +27,7 @@ class Cost:
     written: int
 
     def __str__(self) -> str:
-        return f"{self.wall:7.3f} s {self.cpu:7.2f} CPU s {self.anonymous_mib:5.0f} MiB"
+        return f"{self.wall:7.3f} s {self.cpu:7.2f} CPU s {self.anonymous_mib:5.0f} MiB {self.written >> 20:6} written"
 
 
 def start(arguments: str) -> subprocess.Popen[bytes]:

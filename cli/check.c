@@ -121,4 +121,5 @@ const command CHECK_COMMAND = {"check",
                                "http://localhost:8000/ --delay 0 --exclude /drafts/",
                                {&JSON_TABLE},
                                .takes_settings = true,
+                               .most_used = "delay exclude render json",
                                .run = run};

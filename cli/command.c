@@ -7,7 +7,8 @@
 #define AT(field) offsetof(common_options, field)
 
 static const option common[] = {
-    {"dir", OPTION_LIST, AT(folders), "FOLDER", NULL, "The crawl's folder (default: ./tiptoe-crawl)"},
+    {"dir", OPTION_LIST, AT(folders), "FOLDER", NULL, "The crawl's folder (default: ./tiptoe-crawl)",
+     .heading = "Other options"},
     {"config", OPTION_TEXT, AT(config), "FILE", NULL,
      "Take options from this INI file; the command line wins"},
     {"help", OPTION_FLAG, AT(help), NULL, NULL, "Show this"},
@@ -15,7 +16,7 @@ static const option common[] = {
 
 static const option cluster[] = {
     {"cluster", OPTION_TEXT, AT(nats.urls), "URLS", NULL,
-     "The NATS servers of a crawl on many machines, as in nats://a:4222,nats://b:4222"},
+     "The NATS servers of a crawl on many machines, as in nats://a:4222,nats://b:4222", .heading = "Cluster"},
     {"name", OPTION_TEXT, AT(nats.name), "CRAWL", "crawl", "The crawl's name on those servers"},
     {"nats-credentials", OPTION_TEXT, AT(nats.credentials), "FILE", NULL,
      "A .creds file. A password or a token goes in the URL"},

@@ -36,6 +36,7 @@ struct command {
     const option_table *tables[MOST_TABLES];
     bool takes_settings, takes_cluster, takes_many_folders;
     bool is_order; /* Its own options name what it acts on, so a settings file must not add to them. */
+    const char *most_used; /* Options that help lists first. */
     void (*more_help)(buf *out);
     int (*run)(invocation *call);
 };

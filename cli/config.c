@@ -34,4 +34,5 @@ const command CONFIG_COMMAND = {"config",
                                 "here. Defaults are comments. It changes nothing.",
                                 "tiptoe config\ntiptoe config --config news.ini --delay 2",
                                 .takes_settings = true,
+                                .most_used = "dir config",
                                 .run = run};

@@ -25,15 +25,10 @@ static int give(const invocation *call, order o, json_t *owned)
     int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
                : !target_order(call, &o, &result, &err) ? fail_work(&err)
                                                         : EXIT_SUCCESS;
+    if (!code)
+        say_outcome(&o, &result);
     json_decref(owned);
-    if (code)
-        return code;
-    say("%s", result.has[RESULT_STOPPED] && !result.counts[RESULT_STOPPED] ? "the crawl is not running"
-                                                                           : ORDER_TABLE[o.kind].outcome);
-    if (result.counts[RESULT_UNMET_HOSTS])
-        say("the crawl has not met %s that you named, so check the spelling",
-            format_amount(result.counts[RESULT_UNMET_HOSTS], "host").text);
-    return EXIT_SUCCESS;
+    return code;
 }
 
 static int give_for_hosts(invocation *call)

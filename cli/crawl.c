@@ -13,13 +13,13 @@
 
 static const option rows[] = {
     {"serve", OPTION_TEXT, offsetof(run_options, serve), "[ADDR:]PORT", NULL,
-     "Serve the dashboard while the crawl runs (see tiptoe serve)"},
+     "Serve the dashboard while the crawl runs (see tiptoe serve)", .heading = "Watching"},
     {"token", OPTION_TEXT, offsetof(run_options, token), "TEXT", NULL,
      "What the dashboard's visitors must know (default: $TIPTOE_TOKEN)"},
     {"publish", OPTION_TEXT, offsetof(run_options, publish), "URLS", NULL,
      "Put the feed of changes on a stream of these NATS servers"},
     {"node", OPTION_TEXT, offsetof(run_options, node), "ID", NULL,
-     "This node's name in the cluster (default: from the machine's name)"},
+     "This node's name in the cluster (default: from the machine's name)", .heading = "As a node"},
     {"weight", OPTION_COUNT, offsetof(run_options, weight), "W", "1",
      "Its share of the hosts, against the other nodes'", 1, 100},
     {"lease", OPTION_DURATION, offsetof(run_options, lease), "S", "30",
@@ -144,4 +144,5 @@ const command CRAWL_COMMAND = {"crawl",
                                {&RUN_TABLE},
                                .takes_settings = true,
                                .takes_cluster = true,
+                               .most_used = "delay contact scope exclude assets render max-pages dir",
                                .run = run};

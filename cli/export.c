@@ -106,4 +106,5 @@ const command EXPORT_COMMAND = {
     .takes_cluster = true,
     .takes_many_folders = true,
     .more_help = list_fields,
+    .most_used = "format output fields main-content dir",
     .run = run};

@@ -62,14 +62,27 @@ void option_describe(const option *row, buf *term, buf *description)
     buf_text(description);
 }
 
-static void add_options(void *out, const option_table *table)
+typedef struct {
+    buf *out;
+    const char *most_used;
+    bool lists_most_used;
+    const char *heading; /* It is printed before the next row. */
+} option_lister;
+
+static void add_options(void *context, const option_table *table)
 {
+    option_lister *l = context;
     buf term = {0}, description = {0};
     for (const option *row = table->rows; row < table->rows + table->count; row++) {
-        if (option_is_shown(table, row)) {
-            option_describe(row, &term, &description);
-            help_row(out, term.ptr, description.ptr);
-        }
+        l->heading = row->heading && l->most_used && !l->lists_most_used ? row->heading : l->heading;
+        if (!option_is_shown(table, row) ||
+            (l->most_used && span_among(span_of(row->name), l->most_used)) != l->lists_most_used)
+            continue;
+        if (l->heading)
+            buf_printf(l->out, "\n%s:\n", l->heading);
+        l->heading = NULL;
+        option_describe(row, &term, &description);
+        help_row(l->out, term.ptr, description.ptr);
     }
     buf_free(&term);
     buf_free(&description);
@@ -81,8 +94,8 @@ void help_command(const command *c, buf *out)
                *c->arguments ? " " : "", c->summary);
     if (c->details)
         add_wrapped(out, span_of(c->details), 0, 0);
-    buf_add_text(out, "\nOptions:\n");
-    command_tables(c, add_options, out);
+    command_tables(c, add_options, &(option_lister){out, c->most_used, true, "Most used"});
+    command_tables(c, add_options, &(option_lister){out, c->most_used, false, "Options"});
     if (c->more_help)
         c->more_help(out);
     buf_add_text(out, "\nExamples:\n");

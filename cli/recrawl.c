@@ -1,6 +1,5 @@
 #include "cli/crawl.h"
 
-#include "base/log.h"
 #include "cli/target.h"
 #include "control/reconfigure.h"
 #include "export/query.h"
@@ -8,9 +7,10 @@
 static int tell_running_crawl(invocation *call, const order *o)
 {
     error err;
-    if (!target_configure_and_order(call, *o, &(order_result){0}, &err))
+    order_result result = {0};
+    if (!target_configure_and_order(call, *o, &result, &err))
         return fail_work(&err);
-    say("%s", ORDER_TABLE[o->kind].outcome);
+    say_outcome(o, &result);
     return EXIT_SUCCESS;
 }
 
@@ -49,4 +49,5 @@ const command RECRAWL_COMMAND = {"recrawl",
                                  {&FILTER_TABLE, &RUN_TABLE},
                                  .takes_settings = true,
                                  .takes_cluster = true,
+                                 .most_used = "host match before dir",
                                  .run = run};

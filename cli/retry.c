@@ -1,7 +1,5 @@
-#include "base/log.h"
 #include "cli/target.h"
 #include "control/reconfigure.h"
-#include "monitor/print.h"
 
 typedef struct {
     const json_t *hosts, *reasons;
@@ -23,10 +21,8 @@ static int run(invocation *call)
     int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
                : !target_order(call, &o, &result, &err) ? fail_work(&err)
                                                         : EXIT_SUCCESS;
-    if (!code && result.has[RESULT_QUEUED])
-        say("%s URLs are queued again, and %s parked hosts may be tried at once",
-            format_count(result.counts[RESULT_QUEUED]).text,
-            format_count(result.counts[RESULT_UNPARKED]).text);
+    if (!code)
+        say_outcome(&o, &result);
     json_decref(filters);
     return code;
 }

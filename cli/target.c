@@ -1,6 +1,8 @@
 #include "cli/target.h"
 
+#include "base/log.h"
 #include "control/client.h"
+#include "control/outcome.h"
 #include "control/remote.h"
 #include "control/remote_answers.h"
 #include "control/seeds.h"
@@ -68,4 +70,12 @@ bool target_configure_and_order(const invocation *call, order o, order_result *r
     seed_list_free(seeds);
     json_decref(values);
     return ok;
+}
+
+void say_outcome(const order *o, const order_result *result)
+{
+    buf text = {0};
+    order_tell_outcome(o, result, &text);
+    say("%s", buf_text(&text));
+    buf_free(&text);
 }

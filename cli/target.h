@@ -14,3 +14,4 @@ bool target_order(const invocation *call, const order *o, order_result *result, 
 /* Passes on the settings that the command was given, if there are any, and then the order. For "add", that
  * is for the seeds that the arguments name, and it makes the crawl if there is none. */
 bool target_configure_and_order(const invocation *call, order o, order_result *result, error *err);
+void say_outcome(const order *o, const order_result *result);

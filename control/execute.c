@@ -41,7 +41,10 @@ static bool do_add(execution *x)
 static bool do_set(execution *x)
 {
     json_t *given = settings_of_order(x->order, frontier_settings(x->frontier)->given, x->err), *section;
+    json_t *before = json_deep_copy(frontier_settings(x->frontier)->given);
     bool ok = given && frontier_configure(x->frontier, given, x->err);
+    result_add(x->result, RESULT_CHANGED, !json_equal(before, frontier_settings(x->frontier)->given));
+    json_decref(before);
     /* A misspelt host must not pass for one that has been blocked. A node knows only its own. */
     const char *name;
     result_add(x->result, RESULT_UNMET_HOSTS, 0);

@@ -22,7 +22,8 @@ enum {
 
 #define ORDER_SETTER (ORDER_IN_API | ORDER_SETS | ORDER_LASTS)
 #define ORDERS(X)                                                                                            \
-    X(ADD, "add", TAKES_URLS | ORDER_IN_API | ORDER_FOR_ONE_NODE, "")                                        \
+    X(ADD, "add", TAKES_URLS | ORDER_IN_API | ORDER_FOR_ONE_NODE,                                            \
+      "the seeds have been passed to the cluster")                                                           \
     X(PAUSE, "pause", TAKES_HOSTS | ORDER_SETTER, "paused. Requests in flight will finish")                  \
     X(RESUME, "resume", TAKES_HOSTS | ORDER_SETTER, "resumed")                                               \
     X(BLOCK, "block", TAKES_HOSTS | TAKES_PATTERNS | ORDER_SETTER,                                           \
@@ -30,7 +31,7 @@ enum {
     X(UNBLOCK, "unblock", TAKES_HOSTS | TAKES_PATTERNS | ORDER_SETTER,                                       \
       "unblocked. What was skipped is judged again")                                                         \
     X(SET, "set", TAKES_VALUES | ORDER_SETTER, "set")                                                        \
-    X(RETRY, "retry", TAKES_FILTERS | ORDER_IN_API, "")                                                      \
+    X(RETRY, "retry", TAKES_FILTERS | ORDER_IN_API, "the order has been passed to the cluster")              \
     X(RECRAWL, "recrawl", TAKES_FILTERS | ORDER_IN_API, "the running crawl will visit the URLs again")       \
     X(STOP, "stop", ORDER_IN_API | ORDER_FOR_ONE_NODE,                                                       \
       "the crawl stops once its requests in flight are stored")                                              \
@@ -76,7 +77,8 @@ json_t *order_to_broadcast(const order *o);
     X(ADDED, "added")                                                                                        \
     X(KNOWN, "known")                                                                                        \
     X(SKIPPED, "skipped")                                                                                    \
-    X(QUEUED, "queued") X(UNPARKED, "unparked") X(UNMET_HOSTS, "unmet_hosts") X(STOPPED, "stopped")
+    X(QUEUED, "queued")                                                                                      \
+    X(UNPARKED, "unparked") X(UNMET_HOSTS, "unmet_hosts") X(STOPPED, "stopped") X(CHANGED, "changed")
 
 #define COUNT_AS_ENUM(id, name) RESULT_##id,
 typedef enum { ORDER_COUNTS(COUNT_AS_ENUM) RESULT_KINDS } result_kind;

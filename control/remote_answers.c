@@ -5,7 +5,7 @@
 #include "control/remote_source.h"
 #include "export/export.h"
 #include "monitor/gathered.h"
-#include "monitor/hosts.h"
+#include "monitor/host_table.h"
 #include "monitor/status.h"
 
 /* The totals come from the heartbeats, and so need no node to be running. */
@@ -95,6 +95,11 @@ static json_int_t cursor_in(const char *page, const char *node)
     return at ? strtoll(at + strlen(tag), NULL, 10) : 0;
 }
 
+static void add_cursor(buf *page, const char *node, long long cursor)
+{
+    buf_printf(page, "%s%08llx-%lld", page->len ? "." : "", tag_of(node), cursor);
+}
+
 /* A list of every running node's answer. NULL if one fails, or one that has pages is not running. */
 static json_t *ask_all(remote *r, const json_t *question, error *err)
 {
@@ -153,10 +158,7 @@ static json_t *answer_changes(remote *r, const json_t *question, buf *body, erro
         const char *node = json_get_text(answer, "node");
         long long until = json_get_int(answer, "until"),
                   was = cursor_in(json_get_text(question, "page"), node);
-        buf_printf(&page, "%s%08llx-%lld", i ? "." : "", tag_of(node),
-                   until ? until
-                   : was ? was
-                         : json_get_int(answer, "cursor") + 1);
+        add_cursor(&page, node, until ? until : was ? was : json_get_int(answer, "cursor") + 1);
     }
     answer = answers ? json_pack("{sOss}", "events", events, "page", buf_text(&page)) : NULL;
     json_decref(answers);
@@ -165,13 +167,30 @@ static json_t *answer_changes(remote *r, const json_t *question, buf *body, erro
     return answer;
 }
 
+static json_t *answer_pages(remote *r, const json_t *question, buf *body, error *err)
+{
+    (void)body;
+    json_t *answers = ask_all(r, question, err), *answer,
+           *joined = answers ? json_pack("{s[]}", "pages") : NULL;
+    size_t i;
+    buf page = {0};
+    json_array_foreach (answers, i, answer) {
+        json_array_extend(json_object_get(joined, "pages"), json_object_get(answer, "pages"));
+        json_put_int(joined, "cursor", json_get_int(joined, "cursor") + json_get_int(answer, "cursor"));
+        json_put_int(joined, "last", json_get_int(joined, "last") + json_get_int(answer, "last"));
+        add_cursor(&page, json_get_text(answer, "node"), json_get_int(answer, "cursor"));
+        json_put_text(joined, "page", buf_text(&page));
+    }
+    json_decref(answers);
+    buf_free(&page);
+    return joined;
+}
+
 static json_t *answer_hosts(remote *r, const json_t *question, buf *body, error *err)
 {
     (void)body;
     json_t *answers = ask_all(r, question, err);
-    json_t *merged = answers ? host_tables_merge(answers, json_span(json_object_get(question, "sort")),
-                                                 (size_t)json_get_int(question, "limit"))
-                             : NULL;
+    json_t *merged = answers ? host_tables_merge(answers, (size_t)json_get_int(question, "limit")) : NULL;
     json_decref(answers);
     return merged;
 }
@@ -218,11 +237,8 @@ json_t *cluster_answer(const nats_address *address, const json_t *question, buf 
     static const struct {
         const char *names;
         json_t *(*answer)(remote *r, const json_t *question, buf *body, error *err);
-    } kinds[] = {{"status totals", answer_status},
-                 {"changes", answer_changes},
-                 {"hosts", answer_hosts},
-                 {"report", answer_report},
-                 {"", answer_best}};
+    } kinds[] = {{"status totals", answer_status}, {"changes", answer_changes}, {"hosts", answer_hosts},
+                 {"pages", answer_pages},          {"report", answer_report},   {"", answer_best}};
     size_t kind = 0;
     while (kind + 1 < COUNT_OF(kinds) &&
            !span_among(json_span(json_object_get(question, "ask")), kinds[kind].names))

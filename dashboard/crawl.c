@@ -7,6 +7,7 @@
 #include "monitor/answer.h"
 
 #define KEPT_SAMPLES 900
+#define LAST_LOOK (2 * SECOND) /* A page asks once a second. */
 
 struct watched_crawl {
     const dashboard_config *config;
@@ -20,6 +21,7 @@ struct watched_crawl {
     json_t *history, *totals;
     uint64_t samples;
     bool is_released;
+    usec polled_at;
 };
 
 static bool has_folder(const watched_crawl *c)
@@ -31,9 +33,9 @@ static bool has_folder(const watched_crawl *c)
 static bool is_for_cluster(const watched_crawl *c, const json_t *question)
 {
     return c->config->cluster.urls &&
-           (!has_folder(c) ||
-            (span_among(json_span(json_object_get(question, "ask")), "report changes explain body host") &&
-             !json_object_get(question, "since") && !json_object_get(question, "until")));
+           (!has_folder(c) || (span_among(json_span(json_object_get(question, "ask")),
+                                          "report changes explain body host pages") &&
+                               !json_object_get(question, "since") && !json_object_get(question, "until")));
 }
 
 json_t *crawl_ask(watched_crawl *c, json_t *question, buf *body, error *err)
@@ -131,6 +133,29 @@ json_t *crawl_next_sample(watched_crawl *c, uint64_t *seen)
     *seen = c->samples;
     pthread_mutex_unlock(&c->lock);
     return sample;
+}
+
+json_t *crawl_samples_since(watched_crawl *c, json_int_t time, error *err)
+{
+    json_t *totals = crawl_ask(c, json_pack("{ss}", "ask", "totals"), NULL, err), *sample;
+    json_t *answer = totals ? json_pack("{sos[]}", "totals", totals, "history") : NULL;
+    size_t i;
+    pthread_mutex_lock(&c->lock);
+    c->polled_at = clock_steady();
+    json_array_foreach (c->history, i, sample)
+        if (json_get_int(sample, "time") > time)
+            json_array_append_new(json_object_get(answer, "history"), json_deep_copy(sample));
+    pthread_mutex_unlock(&c->lock);
+    return answer;
+}
+
+void crawl_let_watchers_see_the_end(watched_crawl *c)
+{
+    pthread_mutex_lock(&c->lock);
+    bool is_watched = c->config->store && c->polled_at && clock_steady() < c->polled_at + 2 * LAST_LOOK;
+    pthread_mutex_unlock(&c->lock);
+    if (is_watched)
+        nanosleep(&(struct timespec){LAST_LOOK / SECOND}, NULL);
 }
 
 static void free_crawl(watched_crawl *c)

@@ -18,3 +18,7 @@ bool crawl_order(watched_crawl *c, const order *o, order_result *result, error *
 /* Waits for a sample after the one numbered *seen, and gives {totals, history}, where the history is a list
  * at first, and then only its newest item. NULL once the waiters are released. */
 json_t *crawl_next_sample(watched_crawl *c, uint64_t *seen);
+/* The same without a wait, and with the history after a time in milliseconds. NULL on failure. */
+json_t *crawl_samples_since(watched_crawl *c, json_int_t time, error *err);
+/* If a page is asking for those, waits until it will have learnt how the run has ended. */
+void crawl_let_watchers_see_the_end(watched_crawl *c);

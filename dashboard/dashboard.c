@@ -2,9 +2,11 @@
 
 #include "base/log.h"
 #include "dashboard/api.h"
+#include "dashboard/download.h"
 #include "dashboard/feeds.h"
 #include "dashboard/guard.h"
 #include "dashboard/metrics.h"
+#include "dashboard/orders.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -18,6 +20,7 @@
 struct dashboard {
     dashboard_config config;
     watched_crawl *crawl;
+    kept_report *report;
     struct MHD_Daemon *daemon;
 };
 
@@ -29,7 +32,7 @@ static const struct {
 #include "www.inc"
 };
 
-static void serve_file(span path, response *out)
+static bool serve_file(span path, response *out)
 {
     static const char *const types[][2] = {{".html", "text/html; charset=utf-8"},
                                            {".js", "text/javascript; charset=utf-8"},
@@ -41,8 +44,7 @@ static void serve_file(span path, response *out)
             buf_add(&out->body, (span){(const char *)files[i].bytes, files[i].size});
     for (size_t i = 0; i < COUNT_OF(types); i++)
         out->type = span_ends(path, types[i][0]) ? types[i][1] : out->type;
-    if (!out->body.len)
-        respond_error(out, MHD_HTTP_NOT_FOUND, "there is no such page");
+    return out->body.len;
 }
 
 static void route(const request *r, const char *path, const char *method, response *out)
@@ -50,14 +52,21 @@ static void route(const request *r, const char *path, const char *method, respon
     static const struct {
         const char *path;
         void (*serve)(const request *, response *);
-    } routes[] = {{"/api/control", api_control}, {"/api/page", api_page},
-                  {"/api/events", feed_status},  {"/api/changes/events", feed_changes},
-                  {"/feed.atom", feed_atom},     {"/metrics", serve_metrics}};
+    } routes[] = {{"/api/control", api_control},   {"/api/page", api_page},
+                  {"/api/events", feed_status},    {"/api/changes/events", feed_changes},
+                  {"/feed.atom", feed_atom},       {"/metrics", serve_metrics},
+                  {"/api/findings", api_findings}, {"/api/samples", api_samples},
+                  {"/api/ticket", serve_ticket},   {DOWNLOAD_PATH, serve_download}};
     bool changes = strcmp(path, routes[0].path) == 0;
     unsigned status = MHD_HTTP_METHOD_NOT_ALLOWED;
     const char *refusal = span_among(span_of(method), changes ? "POST" : "GET HEAD")
-                              ? guard_refusal(r, changes, &status)
+                              ? guard_refusal(r, path, changes, &status)
                               : "that method is not for this address";
+    /* The page holds nothing of the crawl, and asks for the token itself. */
+    if (refusal && status == MHD_HTTP_UNAUTHORIZED && serve_file(span_of(path), out)) {
+        out->status = strcmp(path, "/") == 0 ? status : out->status;
+        return;
+    }
     if (refusal) {
         respond_error(out, status, refusal);
         return;
@@ -72,8 +81,8 @@ static void route(const request *r, const char *path, const char *method, respon
     }
     if (span_begins(span_of(path), "/api/"))
         api_question(r, path + strlen("/api/"), out);
-    else
-        serve_file(span_of(path), out);
+    else if (!serve_file(span_of(path), out))
+        respond_error(out, MHD_HTTP_NOT_FOUND, "there is no such page");
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
@@ -85,7 +94,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!r) {
         *state = r = mem_zeroed(sizeof *r);
         dashboard *d = context;
-        *r = (request){&d->config, d->crawl, connection};
+        *r = (request){&d->config, d->crawl, d->report, connection};
         return MHD_YES;
     }
     if (*upload_size) {
@@ -99,7 +108,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         out.stream ? out.stream
                    : MHD_create_response_from_buffer(out.body.len, out.body.ptr, MHD_RESPMEM_MUST_COPY));
     MHD_add_response_header(reply, "Content-Type", out.type);
-    guard_add_headers(r, reply);
+    guard_add_headers(reply);
     enum MHD_Result result = MHD_queue_response(connection, out.status, reply);
     MHD_destroy_response(reply);
     buf_free(&out.body);
@@ -176,6 +185,7 @@ dashboard *dashboard_start(const dashboard_config *config, error *err)
         free(d);
         return NULL;
     }
+    d->report = kept_report_new(&d->config);
     int fd = open_socket(&d->config, err);
     if (fd >= 0 &&
         !(d->daemon = MHD_start_daemon(
@@ -199,9 +209,11 @@ void dashboard_stop(dashboard *d)
 {
     if (!d)
         return;
+    crawl_let_watchers_see_the_end(d->crawl);
     crawl_release_waiters(d->crawl);
     if (d->daemon)
         MHD_stop_daemon(d->daemon);
+    kept_report_free(d->report);
     crawl_unwatch(d->crawl);
     free(d);
 }

@@ -6,7 +6,7 @@
 
 #define EVENTS_AT_ONCE 500
 #define ATOM_ENTRIES 100
-#define QUIET_SAMPLES 15 /* Then a comment goes out, which finds a client that has gone. */
+#define QUIET_SAMPLES 15 /* Then its place goes out, which finds a client that has gone. */
 
 typedef struct stream {
     watched_crawl *crawl;
@@ -22,6 +22,12 @@ static void add_event(stream *s, const char *name, const json_t *data)
     buf_printf(&s->pending, "event: %s\ndata: ", name);
     json_write(data, &s->pending);
     buf_add_text(&s->pending, "\n\n");
+}
+
+/* A client that has had no event yet must still be able to say where it was. */
+static void add_place(stream *s)
+{
+    buf_printf(&s->pending, "id: %lld\n\n", json_get_int(s->question, "since"));
 }
 
 static bool fill_status(stream *s)
@@ -55,7 +61,7 @@ static bool fill_changes(stream *s)
             return false;
         json_decref(sample);
     }
-    buf_add_text(&s->pending, ":\n\n");
+    add_place(s);
     return true;
 }
 
@@ -87,6 +93,8 @@ static void start_stream(const request *r, bool (*fill)(stream *), json_t *quest
     stream *s = mem_zeroed(sizeof *s);
     *s = (stream){r->crawl, fill, .question = question};
     buf_add_text(&s->pending, "retry: 2000\n\n");
+    if (question)
+        add_place(s);
     out->type = "text/event-stream";
     out->stream = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 32 * KIB, read_stream, s, free_stream);
 }
@@ -101,8 +109,10 @@ void feed_changes(const request *r, response *out)
 {
     error err;
     uint64_t last;
-    json_t *probe = changes_question(r, 0), *question = changes_question(r, EVENTS_AT_ONCE);
+    json_t *probe = question_in(r, "changes", 0), *question = question_in(r, "changes", EVENTS_AT_ONCE);
     json_object_del(probe, "since");
+    json_put_int(probe, "limit", 0);
+    json_put_int(question, "limit", EVENTS_AT_ONCE);
     json_put_int(probe, "until", 1); /* Any cursor makes it a question for this folder. */
     json_t *now = crawl_ask(r->crawl, probe, NULL, &err);
     if (span_to_number(span_of(request_header(r, "Last-Event-ID")), &last))
@@ -120,7 +130,7 @@ void feed_changes(const request *r, response *out)
 void feed_atom(const request *r, response *out)
 {
     error err;
-    json_t *page = crawl_ask(r->crawl, changes_question(r, ATOM_ENTRIES), NULL, &err),
+    json_t *page = crawl_ask(r->crawl, question_in(r, "changes", ATOM_ENTRIES), NULL, &err),
            *events = json_object_get(page, "events"), *event;
     if (!page) {
         respond_error(out, MHD_HTTP_BAD_REQUEST, err.text);

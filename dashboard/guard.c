@@ -8,27 +8,45 @@
 #include <openssl/crypto.h>
 #include <unistd.h>
 
-/* A browser shares cookies between the ports of a host, and each dashboard has a token of its own. */
-static short_text cookie_name(const request *r)
+static bool is_same_secret(span a, span b)
 {
-    short_text name;
-    snprintf(name.text, sizeof name.text, "tiptoe_token_%u", r->config->port);
-    return name;
-}
-
-static bool is_token(const request *r, span given)
-{
-    sha256 theirs = sha256_of(given), ours = sha256_of(span_of(r->config->token));
+    sha256 theirs = sha256_of(a), ours = sha256_of(b);
     return CRYPTO_memcmp(theirs.bytes, ours.bytes, SHA256_SIZE) == 0;
 }
 
-static bool knows_token(const request *r)
+static json_t *ticket_for(const request *r, usec time)
 {
-    span authorization = span_of(request_header(r, "Authorization"));
-    return (span_begins(authorization, "Bearer ") && is_token(r, span_after(authorization, 7))) ||
-           is_token(r, span_of(request_parameter(r, "token"))) ||
-           is_token(
-               r, span_of(MHD_lookup_connection_value(r->connection, MHD_COOKIE_KIND, cookie_name(r).text)));
+    buf text = {0};
+    buf_printf(&text, "%lld %s", (long long)(time / MINUTE), r->config->token ? r->config->token : "");
+    sha256 digest = sha256_of(buf_span(&text));
+    text.len = 0;
+    buf_add_hex(&text, sha256_span(&digest));
+    json_t *ticket = json_text(buf_span(&text));
+    buf_free(&text);
+    return ticket;
+}
+
+json_t *guard_make_ticket(const request *r)
+{
+    return ticket_for(r, clock_steady());
+}
+
+static bool has_ticket_of(const request *r, usec time)
+{
+    json_t *ticket = ticket_for(r, time);
+    bool has = is_same_secret(span_of(request_parameter(r, "ticket")), json_span(ticket));
+    json_decref(ticket);
+    return has;
+}
+
+/* Never by a cookie, which a browser would send to every port of the host. */
+static bool knows_token(const request *r, const char *path)
+{
+    span authorization = span_of(request_header(r, "Authorization")), token = span_of(r->config->token);
+    return (span_begins(authorization, "Bearer ") && is_same_secret(span_after(authorization, 7), token)) ||
+           is_same_secret(span_of(request_parameter(r, "token")), token) ||
+           (strcmp(path, DOWNLOAD_PATH) == 0 &&
+            (has_ticket_of(r, clock_steady()) || has_ticket_of(r, clock_steady() - MINUTE)));
 }
 
 /* A site on the web can point a name of its own at this machine, and would then count as our origin. It
@@ -81,11 +99,11 @@ static bool is_from_owner(const request *r)
     return owners && !others;
 }
 
-const char *guard_refusal(const request *r, bool changes, unsigned *status)
+const char *guard_refusal(const request *r, const char *path, bool changes, unsigned *status)
 {
     bool has_token = r->config->token;
     *status = MHD_HTTP_UNAUTHORIZED;
-    if (has_token && !knows_token(r))
+    if (has_token && !knows_token(r, path))
         return "this needs the token: open /?token=..., or send it as a bearer token";
     *status = MHD_HTTP_FORBIDDEN;
     if (!has_token && !has_our_name(r))
@@ -97,23 +115,16 @@ const char *guard_refusal(const request *r, bool changes, unsigned *status)
                : NULL;
 }
 
-void guard_add_headers(const request *r, struct MHD_Response *to)
+void guard_add_headers(struct MHD_Response *to)
 {
     static const char *const headers[][2] = {
         {"Content-Security-Policy",
          "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"},
         {"X-Content-Type-Options", "nosniff"},
-        {"Referrer-Policy", "same-origin"},
+        {"Referrer-Policy", "strict-origin"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"Cache-Control", "no-store"},
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         MHD_add_response_header(to, headers[i][0], headers[i][1]);
-    const char *token = r->config->token;
-    buf cookie = {0};
-    if (token && is_token(r, span_of(request_parameter(r, "token")))) {
-        buf_printf(&cookie, "%s=%s; Path=/; HttpOnly; SameSite=Strict", cookie_name(r).text, token);
-        MHD_add_response_header(to, "Set-Cookie", buf_text(&cookie));
-    }
-    buf_free(&cookie);
 }

@@ -25,3 +25,11 @@ void respond_error(response *out, unsigned status, const char *text)
 {
     respond_json(out, status, json_pack("{so}", "error", json_text(span_of(text))));
 }
+
+void respond_answer(response *out, json_t *answer, const error *err)
+{
+    if (answer)
+        respond_json(out, MHD_HTTP_OK, answer);
+    else
+        respond_error(out, MHD_HTTP_BAD_REQUEST, err->text);
+}

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "dashboard/crawl.h"
+#include "dashboard/kept_report.h"
 
 #include <microhttpd.h>
 
 typedef struct {
     const dashboard_config *config;
     watched_crawl *crawl;
+    kept_report *report;
     struct MHD_Connection *connection;
     buf body;
 } request;
@@ -24,3 +26,4 @@ const char *request_parameter(const request *r, const char *name); /* The same. 
 
 void respond_json(response *out, unsigned status, json_t *value); /* Takes the value. */
 void respond_error(response *out, unsigned status, const char *text);
+void respond_answer(response *out, json_t *answer, const error *err); /* The error, if it is NULL. */

@@ -17,6 +17,11 @@ host_id host_id_of(span host)
     return id_of(host_site(host));
 }
 
+host_id site_id_of(span site)
+{
+    return id_of(site);
+}
+
 host_id domain_id_of(span host)
 {
     return id_of(host_domain(host));

@@ -6,6 +6,7 @@
 
 host_id host_id_of(span host);
 /* The id of the host's registrable domain. */
+host_id site_id_of(span site); /* Of a name that has lost its "www." already. */
 host_id domain_id_of(span host);
 
 /* Links come in runs of one host, and each id costs a SHA-256. Zero it at first. */

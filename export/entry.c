@@ -196,8 +196,7 @@ static void attach_earlier(reader *r, entry *e)
     r->text.len = 0;
     if (find_earlier(r, &e->record, &earlier.record) && fetch_keeps_body(&earlier.record))
         add_with_body(r, earlier, &r->text);
-    else if (r->which->query->purpose ||
-             r->which->query->languages) /* It may have been left out until now. */
+    else if (query_judges_content(r->which->query)) /* It may have been left out until now. */
         e->record.change = CHANGE_TEXT;
     e->earlier = buf_span(&r->text);
 }
@@ -359,8 +358,9 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     r.large.length = wire_get(&from);
     if (!cursor->len || q->follow)
         r.last = txn_last_number(r.txn, TABLE_LOG);
-    scan rows = q->is_feed && !which->withdrawn && !cursor->len
-                    ? scan_after_number(TABLE_LOG, (uint64_t)q->since)
+    uint64_t after = q->is_feed && !which->withdrawn ? (uint64_t)q->since : which->after;
+    scan rows = after && !cursor->len
+                    ? scan_after_number(TABLE_LOG, after)
                     : scan_from(in_piles ? TABLE_PILES : origins[which->from].table, from.rest, 0);
     rows.started = was_started;
     bool is_ahead = q->is_feed && (uint64_t)q->since > r.last;
@@ -390,4 +390,9 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     return txn_commit(r.txn, err) &&
            (!is_ahead || FAIL(err, "the cursor %lld is not from this crawl, whose newest is %llu",
                               (long long)q->since, (unsigned long long)r.last));
+}
+
+uint64_t entries_cursor(span cursor)
+{
+    return wire_fixed_at(cursor, cursor.len - 8, 8);
 }

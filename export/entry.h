@@ -59,6 +59,7 @@ typedef struct {
     bool everything; /* And not only pages. */
     bool duplicates, duplicates_may_stand_in;
     bool assets;
+    uint64_t after; /* Only fetches after this number. */
     bool previews;
     bool previews_in_full; /* The format wants them, with their records, even from one store. */
     bool withdrawn;        /* Also entries for URLs that may once have been exported, and now are not. */
@@ -76,3 +77,5 @@ static inline bool selection_wants_previews(const selection *which, bool is_merg
  * last batch, which under --follow never comes. A batch may be empty before that. What is fetched after the
  * first call is left out. */
 bool entries_read(store *s, const selection *which, site_book *sites, buf *cursor, buf *batch, error *err);
+/* The number of the last fetch that has been looked at. */
+uint64_t entries_cursor(span cursor);

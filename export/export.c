@@ -103,7 +103,8 @@ static unsigned needs_of(const export_plan *plan)
     needs |= q->purpose ? NEED_FACTS | NEED_SITE_WISHES : 0;
     needs |= q->near_duplicates ? NEED_MAIN_TEXT : 0;
     needs |= q->languages ? NEED_FACTS | NEED_LANGUAGE : 0;
-    needs |= q->is_feed && (q->purpose || q->languages || query_narrows_text(q)) ? NEED_EARLIER : 0;
+    needs |= q->contains ? NEED_FACTS | NEED_TEXT : 0;
+    needs |= q->is_feed && (query_judges_content(q) || query_narrows_text(q)) ? NEED_EARLIER : 0;
     needs |= needs & ~(unsigned)(NEED_SOURCE | NEED_SITE_WISHES | NEED_STORED) ? NEED_BODY : 0;
     return needs | (needs & NEED_BODY ? NEED_STORED : 0);
 }
@@ -114,14 +115,14 @@ static bool check_filters(const export_plan *plan, bool is_merged, error *err)
     if (q->is_feed && is_merged)
         return FAIL(err, "a cursor belongs to one folder, so --since and --follow take one --dir. For a "
                          "cluster's feed, see crawl --publish");
-    if (plan->format->preview && (q->is_feed || q->all || q->all_versions || q->purpose || q->languages ||
+    if (plan->format->preview && (q->is_feed || q->all || q->all_versions || query_judges_content(q) ||
                                   q->near_duplicates || q->limit != UNLIMITED))
         return FAIL(err,
                     "the pages of a %s link to each other, so only --host, --match, --type, --status, "
                     "--after and --before can choose among them",
                     plan->format->name);
     bool needs_fetch =
-        q->statuses || q->types || q->after || q->before || q->purpose || q->near_duplicates || q->languages;
+        q->statuses || q->types || q->after || q->before || q->near_duplicates || query_judges_content(q);
     return plan->format->from == FROM_FETCHES || !needs_fetch ||
            FAIL(err,
                 "%s URLs have not been fetched, so only --host, --match and --limit can choose among them",
@@ -142,9 +143,8 @@ bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, er
     plan->selection.duplicates = plan->selection.everything || f->takes_duplicates || plan->query->is_feed ||
                                  plan->query->all_versions;
     /* Where an original may be dropped on the way, its duplicates must come along to take its place. */
-    plan->selection.duplicates_may_stand_in = is_merged || plan->query->purpose != USE_ANY ||
-                                              plan->query->near_duplicates == NEAR_DROP ||
-                                              plan->query->languages;
+    plan->selection.duplicates_may_stand_in =
+        is_merged || query_judges_content(plan->query) || plan->query->near_duplicates == NEAR_DROP;
     plan->selection.assets = f->takes_assets;
     plan->selection.previews_in_full = f->preview;
     plan->selection.withdrawn = f->writes_folder && !plan->query->all_versions;

@@ -92,6 +92,7 @@ static bool extract(preparer *p, row *r, unsigned needs, error *err)
 
 static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
 {
+    const query *q = p->plan->query;
     entry *e = &r->entry;
     bool has_body = fetch_keeps_body(&e->record) && (needs & NEED_BODY) && !e->is_too_large;
     if (e->record.has_body && !has_body && parts_wanted(p->plan, needs) &&
@@ -110,13 +111,12 @@ static bool prepare_version(preparer *p, row *r, unsigned needs, error *err)
         return true;
     if (needs & NEED_FACTS)
         read_facts(r);
-    r->objects = wishes_object_to(r->wishes, p->plan->query->purpose);
-    return !has_body || r->objects || extract(p, r, needs, err);
-}
-
-static bool is_left_out(const query *q, const row *r)
-{
-    return r->objects || !query_takes_language(q, buf_span(&r->facts.language));
+    r->objects = wishes_object_to(r->wishes, q->purpose);
+    bool ok = !has_body || r->objects || extract(p, r, needs, err);
+    r->is_unwanted =
+        r->objects || (fetch_is_page(&e->record) && !query_takes_language(q, buf_span(&r->facts.language))) ||
+        !query_takes_text(q, buf_span(&r->facts.title), buf_span(&r->extraction.parts[PART_TEXT]));
+    return ok;
 }
 
 /* What is left says only that the page is no longer to be had. */
@@ -146,7 +146,7 @@ static bool judge_change(preparer *p, row *r, unsigned needs, error *err)
     if (!entry_decode(&(wire){r->entry.earlier, false}, &earlier.entry))
         return true;
     bool ok = prepare_version(p, &earlier, needs & (NEED_BODY | NEED_FACTS | NEED_LANGUAGE | NEED_TEXT), err);
-    if (is_left_out(q, &earlier))
+    if (earlier.is_unwanted)
         *what = CHANGE_NEW;
     else if (query_narrows_text(q))
         *what = has_same_text(r, &earlier)       ? CHANGE_MARKUP
@@ -173,7 +173,7 @@ bool prepare_row(preparer *p, row *r, error *err)
         return false;
     if (r->entry.is_damaged)
         return true;
-    if ((tells_of_gone && what > CHANGE_NEW && is_left_out(q, r)) || (removes_files && r->objects))
+    if ((tells_of_gone && what > CHANGE_NEW && r->is_unwanted) || (removes_files && r->is_unwanted))
         withdraw(r);
     else if (r->entry.earlier.len)
         return judge_change(p, r, needs, err);

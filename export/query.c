@@ -1,5 +1,6 @@
 #include "export/query.h"
 
+#include "base/charset.h"
 #include "base/headers.h"
 #include "extract/picks.h"
 #include "url/host.h"
@@ -10,7 +11,7 @@
 
 static const option filters[] = {
     {"host", OPTION_LIST, AT(hosts), "HOST", NULL,
-     "Only this host and its www twin; *.example.com takes subdomains too"},
+     "Only this host and its www twin; *.example.com takes subdomains too", .heading = "Which URLs"},
     {"match", OPTION_LIST, AT(matches), "REGEX", NULL, "Only URLs that match"},
     {"status", OPTION_LIST, AT(statuses), "CODES", NULL, "Only these, as in 200,404,5xx"},
     {"type", OPTION_LIST, AT(types), "TYPES", NULL, "Only these media types, as in text/html,image/*,pdf"},
@@ -25,7 +26,8 @@ static const option rows[] = {
      "jsonl, csv, chunks, markdown, files, mirror, warc, wacz, links, skipped or queued (default: by the "
      "name of "
      "--output, "
-     "or jsonl)"},
+     "or jsonl)",
+     .heading = "Output"},
     {"output", OPTION_TEXT, AT(output), "PATH", NULL,
      "Write here, and not to stdout. A name that ends in .gz or .zst is compressed"},
     {"fields", OPTION_TEXT, AT(fields), "A,B", NULL,
@@ -38,7 +40,8 @@ static const option rows[] = {
     {"follow", OPTION_FLAG, AT(follow), NULL, NULL, "The same, and then wait for more"},
     {"until-done", OPTION_FLAG, AT(until_done), NULL, NULL, "Follow, but end when the crawl does"},
     {"main-content", OPTION_FLAG, AT(main_content), NULL, NULL,
-     "Keep only the page's own content in text and Markdown: no menus, teasers or banners"},
+     "Keep only the page's own content in text and Markdown: no menus, teasers or banners",
+     .heading = "Text"},
     {"keep", OPTION_LIST, AT(keeps), "CSS", NULL, "Only these elements give text, Markdown and chunks"},
     {"drop", OPTION_LIST, AT(drops), "CSS", NULL, "These elements give none"},
     {"select", OPTION_LIST, AT(selects), "NAME=CSS", NULL,
@@ -46,13 +49,16 @@ static const option rows[] = {
     {"no-links", OPTION_FLAG, AT(no_links), NULL, NULL,
      "Leave the targets of links and images out of Markdown"},
     {"chunk-size", OPTION_COUNT, AT(chunk_size), "N", "2000", "The most characters of a chunk", 20, 10000000},
-    {"language", OPTION_LIST, AT(languages), "CODES", NULL, "Only pages in these, as in de,en"},
+    {"language", OPTION_LIST, AT(languages), "CODES", NULL, "Only pages in these, as in de,en",
+     .heading = "Which pages"},
+    {"contains", OPTION_LIST, AT(contains), "WORDS", NULL,
+     "Only pages whose title or text holds all these words, in any case"},
     {"for", OPTION_CHOICE, AT(purpose), "any|search|ai-input|ai-train", "any",
      "Leave out pages whose publishers object to this use"},
     {"near-duplicates", OPTION_CHOICE, AT(near_duplicates), "keep|mark|drop", "keep",
      "What to do with a page whose text is nearly that of an earlier one"},
     {"split-size", OPTION_SIZE, AT(split_size), "SIZE", "none", "Begin a new WARC file after this much",
-     .least = 1},
+     .least = 1, .heading = "Sizes"},
     {"threads", OPTION_COUNT, AT(threads), "N", NULL, "Pages to work on at once (default: by the cores)", 1,
      256},
     {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in, for all its processes together",
@@ -91,6 +97,10 @@ static bool check_filters(query *q, error *err)
         for (span rest = span_of(text), code; (code = span_word(&rest)).len;)
             if (span_index(code, '-') < 2 || span_index(code, '-') > 3)
                 return FAIL(err, "--language needs codes such as de or pt-BR, not '%.*s'", SPAN_ARG(code));
+    EACH_TEXT (q->contains, text) {
+        fold_case(span_of(text), &q->words);
+        buf_add_char(&q->words, ' ');
+    }
     return read_hosts(q, err);
 }
 
@@ -121,6 +131,7 @@ void query_free(query *q)
     json_decref(q->sites);
     json_decref(q->picks);
     pattern_set_free(&q->patterns);
+    buf_free(&q->words);
     free(q);
 }
 
@@ -176,7 +187,27 @@ bool query_takes_language(const query *q, span language)
     return !json_array_size(q->languages);
 }
 
+bool query_takes_text(const query *q, span title, span text)
+{
+    if (!q->contains)
+        return true;
+    buf folded = {0};
+    fold_case(title, &folded);
+    buf_add_char(&folded, '\n');
+    fold_case(text, &folded);
+    bool holds_all = true;
+    for (span rest = buf_span(&q->words), word; holds_all && (word = span_word(&rest)).len;)
+        holds_all = memmem(folded.ptr, folded.len, word.ptr, word.len);
+    buf_free(&folded);
+    return holds_all;
+}
+
 bool query_narrows_text(const query *q)
 {
     return q->main_content || q->keeps || q->drops;
+}
+
+bool query_judges_content(const query *q)
+{
+    return q->purpose || q->languages || q->contains;
 }

@@ -16,7 +16,7 @@ typedef struct {
     int64_t since;
     int purpose, near_duplicates;
     int64_t split_size, limit, threads, memory, chunk_size;
-    const json_t *selects, *keeps, *drops, *languages;
+    const json_t *selects, *keeps, *drops, *languages, *contains;
 
     const json_t *hosts, *matches, *statuses, *types;
     usec after, before;
@@ -25,6 +25,8 @@ typedef struct {
     pattern_set patterns;
     json_t *sites, *picks;
     bool is_feed;
+    buf words;     /* Of --contains, folded. */
+    change change; /* For a list of events: only this kind, unless it is CHANGE_NONE. */
 } query;
 
 /* Those that choose URLs, which other commands take too; and the rest. */
@@ -37,5 +39,8 @@ bool query_takes_site(const query *q, span site);
 bool query_takes_url(const query *q, span url_text);
 bool query_takes_fetch(const query *q, const fetch_record *r);
 bool query_takes_language(const query *q, span language);
+bool query_takes_text(const query *q, span title, span text);
 /* Whether the text that it exports is less than the whole page's. */
 bool query_narrows_text(const query *q);
+/* Whether a page must be read before it is known to be taken. */
+bool query_judges_content(const query *q);

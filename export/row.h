@@ -11,8 +11,9 @@ typedef struct {
     document document;
     facts facts;
     extraction extraction;
-    unsigned wishes; /* A bit for each. */
-    bool objects;    /* To the export's purpose. */
+    unsigned wishes;  /* A bit for each. */
+    bool objects;     /* To the export's purpose. */
+    bool is_unwanted; /* For that, for its language, or for words that it lacks. */
     signature signature;
     buf body, rendered, original, near_original;
     bool is_dropped;

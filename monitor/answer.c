@@ -3,7 +3,9 @@
 #include "export/row.h"
 #include "monitor/changes.h"
 #include "monitor/explain.h"
+#include "monitor/host_table.h"
 #include "monitor/hosts.h"
+#include "monitor/pages.h"
 #include "monitor/report.h"
 #include "monitor/seeds.h"
 #include "monitor/status.h"
@@ -57,11 +59,39 @@ static json_t *ask_host(asking *a)
 
 static json_t *ask_hosts(asking *a)
 {
-    if (text_in(a, "sort").len && !span_among(text_in(a, "sort"), "name queued fetched failed pause")) {
-        error_set(a->err, "sort is name, queued, fetched, failed or pause");
-        return NULL;
+    return host_table(&a->view, a->question, a->err);
+}
+
+static json_t *ask_pages(asking *a)
+{
+    /* A cluster's client has picked this node's cursor out of the page. */
+    uint64_t cursor = (uint64_t)json_get_int(a->question, "until");
+    span_to_number(text_in(a, "page"), &cursor);
+    json_t *answer =
+        pages_after(&a->view, json_object_get(a->question, "filters"), cursor, limit_in(a), a->err);
+    if (answer)
+        json_put(answer, "page", json_sprintf("%lld", json_get_int(answer, "cursor")));
+    return answer;
+}
+
+/* Those that an order can take back. */
+static json_t *ask_settings(asking *a)
+{
+    json_t *shown = json_object(), *given = a->view.settings->given, *section, *value;
+    const char *name, *host;
+    json_object_foreach (given, name, value) {
+        const option *known = option_find(SETTINGS_TABLE, span_of(name));
+        if (known && (known->tags & SETTING_LIVE))
+            json_object_set(json_child(shown, "crawl"), name, value);
     }
-    return host_table(&a->view, text_in(a, "search"), text_in(a, "sort"), limit_in(a));
+    json_object_foreach (json_object_get(given, "hosts"), host, section) {
+        json_object_foreach (section, name, value) {
+            const option *known = option_find(HOST_SETTINGS_TABLE, span_of(name));
+            if (known && !known->tags)
+                json_object_set(json_child(json_child(shown, "hosts"), host), name, value);
+        }
+    }
+    return shown;
 }
 
 static json_t *ask_explain(asking *a)
@@ -87,6 +117,8 @@ static json_t *ask_unfetched(asking *a)
 static json_t *ask_changes(asking *a)
 {
     query *q = query_new(json_object_get(a->question, "filters"), a->err);
+    for (change kind = CHANGE_NEW; q && kind <= CHANGE_GONE; kind++)
+        q->change = span_is(text_in(a, "change"), change_name(kind)) ? kind : q->change;
     bool is_forward = json_object_get(a->question, "since");
     uint64_t cursor = (uint64_t)json_get_int(a->question, is_forward ? "since" : "until");
     json_t *answer =
@@ -95,10 +127,15 @@ static json_t *ask_changes(asking *a)
     return answer;
 }
 
-/* The version that was the present one at a time. */
-static bool find_version(view *v, const url_record *record, usec at, fetch_record *out)
+/* The version that was the present one at a time, or after a visit. */
+static bool find_version(asking *a, const url_record *record, fetch_record *out)
 {
+    view *v = &a->view;
+    usec at = json_get_int(a->question, "at");
     bool found = fetch_record_get(v->txn, url_record_shown(record), out);
+    while (found && json_object_get(a->question, "visit") &&
+           (out->visit > json_get_int(a->question, "visit") || out->failure))
+        found = fetch_record_get(v->txn, out->previous, out);
     /* Times are shown to the second, and one that was copied from there must find its version. */
     while (at && found && (out->fetched_at / SECOND * SECOND > at || out->failure))
         found = fetch_record_get(v->txn, out->previous, out);
@@ -122,8 +159,7 @@ static bool load_body(asking *a, coder *c, const fetch_record *fetch, body_recor
 static json_t *give_body(asking *a, span url_text, const url_record *record)
 {
     fetch_record fetch;
-    usec at = json_get_int(a->question, "at");
-    bool found = find_version(&a->view, record, at, &fetch);
+    bool found = find_version(a, record, &fetch);
     buf why = {0};
     body_record stored = {0};
     coder *c = coder_new();
@@ -160,7 +196,7 @@ static json_t *ask_body(asking *a)
     url_record record;
     json_t *answer = NULL;
     if (view_find_url(&a->view, text_in(a, "url"), &text, &record, a->err)) {
-        if (!json_get_int(a->question, "at"))
+        if (!json_get_int(a->question, "at") && !json_object_get(a->question, "visit"))
             view_follow_redirects(&a->view, &text, &record);
         answer = give_body(a, buf_span(&text), &record);
     }
@@ -176,7 +212,7 @@ json_t *monitor_answer(store *s, const json_t *question, buf *body, error *err)
     } kinds[] = {{"totals", ask_totals}, {"status", ask_status},       {"summary", ask_summary},
                  {"host", ask_host},     {"hosts", ask_hosts},         {"explain", ask_explain},
                  {"report", ask_report}, {"unfetched", ask_unfetched}, {"changes", ask_changes},
-                 {"body", ask_body}};
+                 {"body", ask_body},     {"pages", ask_pages},         {"settings", ask_settings}};
     asking a = {.question = question, .body = body, .err = err};
     if (!view_open(&a.view, s, err))
         return NULL;

@@ -23,7 +23,7 @@ static bool collect(view *v, const query *q, uint64_t number, json_t *events)
     view_step(v);
     if (!fetch_record_get(v->txn, number, &fetch) || !fetch.change)
         return true;
-    if (query_takes_fetch(q, &fetch))
+    if ((!q->change || fetch.change == q->change) && query_takes_fetch(q, &fetch))
         json_array_append_new(events, event_to_json(number, &fetch));
     return fetch.fetched_at + DISORDER >= q->after;
 }

@@ -31,17 +31,21 @@ static void explain_queued(view *v, const url *u, const url_record *record, buf 
     host_record_get(v->txn, id, &h);
     queue_entry_get(v->txn, queue_key_make(id, record->origin, record->position), &entry);
     const origin_record *o = record->origin < host_origin_count(&h) ? host_origin(&h, record->origin) : NULL;
-    if (o && (o->flags & ORIGIN_PARKED)) {
+    const char *block = settings_block_of(v->settings, host_site(u->host), u->text);
+    if (block) {
+        buf_printf(out, "it is blocked (%s), and will be skipped", block);
+    } else if (o && (o->flags & ORIGIN_PARKED)) {
         buf_add_text(out, "its site is parked: ");
         origin_add_trouble(o, out);
+    } else if (o && settings_for_host(v->settings, span_of(h.name)).paused) {
+        buf_add_text(out, "its host is paused (see tiptoe resume)");
     } else if (!o || h.due.lane != LANE_PARKED || !host_add_obstacle(v, &h, out)) {
-        if (v->state.totals.pages >= v->settings->max_pages)
-            buf_add_text(out, "the crawl has reached --max-pages");
-        else if (v->state.body_bytes >= v->settings->max_bytes)
-            buf_add_text(out, "the crawl has reached --max-bytes");
+        if (view_spent_budget(v))
+            buf_printf(out, "the crawl has reached --%s", view_spent_budget(v));
         else
-            buf_add_text(out, v->is_running ? "it is waiting for its turn"
-                                            : "it is waiting for tiptoe crawl to run");
+            buf_add_text(out, v->settings->paused ? "the crawl is paused (see tiptoe resume)"
+                              : v->is_running     ? "it is waiting for its turn"
+                                                  : "it is waiting for tiptoe crawl to run");
     }
     if (entry.attempts)
         buf_printf(out, ". It has been tried %u times", entry.attempts);
@@ -97,7 +101,10 @@ static json_t *describe_fetch(view *v, const fetch_record *fetch)
 {
     json_t *row = json_object();
     fetch_record original;
+    json_put_int(row, "visit", fetch->visit);
     json_put(row, "fetched_at", json_time_or_null(fetch->fetched_at));
+    json_put(row, "has_body",
+             json_boolean(fetch->has_body && !fetch->failure && !(fetch->marks & MARK_DROPPED)));
     json_put(row, "status", fetch->status ? json_integer(fetch->status) : json_null());
     json_put(row, "error", json_text_or_null(span_of(failure_name(fetch->failure))));
     json_put(row, "content_type", json_text_or_null(fetch->media_type));

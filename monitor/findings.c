@@ -1,8 +1,8 @@
 #include "monitor/findings.h"
 
 #define MOST_SUBJECT_BYTES (2 * (size_t)URL_MOST_BYTES)
-/* A link in a site's footer is on every page. */
-#define PAGES_FOR_EACH_ITEM 20
+/* A link in a site's footer is on every page. Only a report without a limit lists them all. */
+#define MOST_LISTED_PAGES 1000
 
 static const char *const section_names[FINDING_KINDS] = {
     "broken", "unchecked", "broken_canonicals", "duplicate_titles", "missing_titles", "sitemap_only"};
@@ -92,7 +92,7 @@ static void add_to_group(group *g, span record, const site_finding *f)
     if (span_equal(f->page, buf_span(&g->last_page)))
         return;
     buf_set(&g->last_page, f->page);
-    if ((size_t)g->count++ / PAGES_FOR_EACH_ITEM < g->most)
+    if (g->count++ < MOST_LISTED_PAGES || g->most == UNLIMITED)
         json_array_append_new(g->pages, json_text(f->page));
 }
 

@@ -24,7 +24,9 @@ bool host_add_obstacle(const view *v, const host_record *h, buf *out)
     if (!host_queued(h))
         return false;
     const char *budget = budget_spent_on_host(v->txn, v->settings, h, &own);
-    if (own.paused)
+    if (own.blocked)
+        buf_add_text(out, "it is blocked (see tiptoe unblock)");
+    else if (own.paused)
         buf_add_text(out, "it is paused (see tiptoe resume)");
     else if (budget)
         buf_printf(out, "%s has given its --%s", strstr(budget, "domain") ? "its domain" : "it", budget);
@@ -42,9 +44,27 @@ bool host_add_obstacle(const view *v, const host_record *h, buf *out)
     return out->len > start;
 }
 
+const char *host_state(const view *v, const host_record *h)
+{
+    host_settings own = settings_for_host(v->settings, span_of(h->name));
+    if (own.blocked || own.paused || !host_queued(h))
+        return own.blocked ? "blocked" : own.paused ? "paused" : "done";
+    if (budget_spent_on_host(v->txn, v->settings, h, &own) || view_spent_budget(v))
+        return "spent";
+    buf obstacle = {0};
+    bool is_parked = host_add_obstacle(v, h, &obstacle);
+    buf_free(&obstacle);
+    return is_parked ? "parked" : v->settings->paused || !v->is_running ? "waiting" : "running";
+}
+
+usec host_pause(const view *v, const host_record *h)
+{
+    return pace_pause(&h->pace, delay_of(v, h));
+}
+
 usec host_time_needed(const view *v, const host_record *h)
 {
-    double each = (double)(pace_pause(&h->pace, delay_of(v, h)) + h->pace.usual_latency);
+    double each = (double)(host_pause(v, h) + h->pace.usual_latency);
     return (usec)MIN((double)host_queued(h) * each, (double)NEVER);
 }
 
@@ -54,10 +74,11 @@ json_t *host_summary(const view *v, const host_record *h)
     buf obstacle = {0};
     host_add_obstacle(v, h, &obstacle);
     json_put_text(row, "host", h->name);
+    json_put_text(row, "state", host_state(v, h));
     json_put_int(row, "queued", (int64_t)host_queued(h));
     json_put_int(row, "fetched", (int64_t)h->fetched);
     json_put_int(row, "failed", (int64_t)h->failed);
-    json_put(row, "pause", json_seconds(pace_pause(&h->pace, delay_of(v, h))));
+    json_put(row, "pause", json_seconds(host_pause(v, h)));
     json_put_text(row, "pause_cause", pace_cause(&h->pace, delay_of(v, h), v->now));
     json_put(row, "paused", json_boolean(settings_for_host(v->settings, span_of(h->name)).paused));
     json_put(row, "blocked", json_boolean(settings_for_host(v->settings, span_of(h->name)).blocked));
@@ -140,107 +161,4 @@ json_t *host_detail(view *v, span typed_name, error *err)
     json_put(detail, "next", next_urls(v, id, &h));
     host_record_free(&h);
     return detail;
-}
-
-typedef struct {
-    host_id id;
-    int64_t score;
-} ranked;
-
-void ranking_offer(host_ranking *r, host_id id, int64_t score)
-{
-    size_t at = BUF_COUNT(r->entries, ranked);
-    if (at < r->most)
-        buf_add_zeros(&r->entries, sizeof(ranked));
-    else if (!at || BUF_ITEMS(r->entries, ranked)[--at].score >= score)
-        return;
-    ranked *entries = BUF_ITEMS(r->entries, ranked);
-    for (; at && entries[at - 1].score < score; at--)
-        entries[at] = entries[at - 1];
-    entries[at] = (ranked){id, score};
-}
-
-json_t *ranking_finish(host_ranking *r, view *v)
-{
-    json_t *list = json_array();
-    BUF_EACH (r->entries, const ranked, entry) {
-        host_record h;
-        if (host_record_get(v->txn, entry->id, &h))
-            json_array_append_new(list, host_summary(v, &h));
-        host_record_free(&h);
-    }
-    buf_free(&r->entries);
-    return list;
-}
-
-/* Names are ranked by their first twelve characters. */
-static int64_t name_score(const char *name)
-{
-    int64_t score = 0;
-    for (int i = 0; i < 12; i++, name += *name != '\0')
-        score = score * 38 + (is_letter(*name)  ? *name - 'a' + 12
-                              : is_digit(*name) ? *name - '0' + 2
-                                                : *name != '\0');
-    return -score;
-}
-
-static int64_t score_of(const view *v, const host_record *h, span sort)
-{
-    if (span_is(sort, "name"))
-        return name_score(h->name);
-    if (span_is(sort, "pause"))
-        return pace_pause(&h->pace, delay_of(v, h));
-    return (int64_t)(span_is(sort, "fetched")  ? h->fetched
-                     : span_is(sort, "failed") ? h->failed
-                                               : host_queued(h));
-}
-
-json_t *host_table(view *v, span search, span sort, size_t most)
-{
-    host_ranking ranking = {.most = most};
-    int64_t total = 0;
-    char word[256];
-    span_store(span_trim(search), word, sizeof word);
-    host_record h;
-    for (scan hosts = scan_prefix(TABLE_HOSTS, SPAN(""));
-         view_scan(v, &hosts) && host_record_decode(hosts.value, &h);) {
-        if (h.next_position && view_owns(v, wire_fixed_at(scan_key(&hosts), 0, 8)) &&
-            strcasestr(h.name, word)) {
-            total++;
-            ranking_offer(&ranking, wire_fixed_at(scan_key(&hosts), 0, 8), score_of(v, &h, sort));
-        }
-        host_record_free(&h);
-    }
-    return json_pack("{sIso}", "total", (json_int_t)total, "hosts", ranking_finish(&ranking, v));
-}
-
-static double rank_in(const json_t *row, span sort)
-{
-    char name[16];
-    span_store(sort.len ? sort : SPAN("queued"), name, sizeof name);
-    return span_is(sort, "name") ? (double)name_score(json_get_text(row, "host")) : json_get_real(row, name);
-}
-
-void host_lists_merge(json_t *to, const json_t *from, span sort, size_t most)
-{
-    size_t i, at = 0;
-    json_t *row;
-    json_array_foreach (from, i, row) {
-        while (at < json_array_size(to) && rank_in(json_array_get(to, at), sort) >= rank_in(row, sort))
-            at++;
-        json_array_insert(to, at, row);
-        json_array_remove(to, most);
-    }
-}
-
-json_t *host_tables_merge(const json_t *tables, span sort, size_t most)
-{
-    size_t i;
-    json_t *own, *hosts = json_array();
-    json_int_t total = 0;
-    json_array_foreach (tables, i, own) {
-        total += json_get_int(own, "total");
-        host_lists_merge(hosts, json_object_get(own, "hosts"), sort, most);
-    }
-    return json_pack("{sIso}", "total", total, "hosts", hosts);
 }

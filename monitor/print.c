@@ -73,7 +73,7 @@ void print_leftovers(const json_t *status, buf *out)
     size_t i;
     json_t *host, *parked = json_object_get(status, "parked");
     if (json_array_size(parked))
-        terminal_line(out, "Parked, with their URLs kept:");
+        terminal_line(out, "Parked or held back, with their URLs kept:");
     json_array_foreach (parked, i, host)
         terminal_line(out, "  %11s  %s: %s", count_in(host, "queued").text, json_get_text(host, "host"),
                       json_get_text(host, "parked"));
@@ -151,8 +151,10 @@ static void print_alerts(const json_t *status, buf *out)
 
 void print_status(const json_t *status, buf *out)
 {
-    terminal_line(out, "State       %s%s", json_get_text(status, "state"),
-                  json_is_true(json_object_get(status, "paused")) ? ", paused" : "");
+    terminal_line(out, "State       %s%s%s%s", json_get_text(status, "state"),
+                  json_is_true(json_object_get(status, "paused")) ? ", paused" : "",
+                  *json_get_text(status, "spent_budget") ? ", and has reached --" : "",
+                  json_get_text(status, "spent_budget"));
     terminal_line(out, "Fetched     %s (%s, with %s)", count_in(status, "fetched").text,
                   format_amount(json_get_int(status, "pages"), "page").text,
                   format_amount(json_get_int(status, "duplicates"), "duplicate").text);

@@ -40,9 +40,14 @@ static bool has_place_for(const survey *s, section *list, const char *member, do
 
 static void insert_ranked(const survey *s, section *list, const char *member, json_t *item)
 {
-    size_t at = json_array_size(list->items);
-    while (at && json_get_real(json_array_get(list->items, at - 1), member) < json_get_real(item, member))
-        at--;
+    size_t at = 0;
+    for (size_t end = json_array_size(list->items); at < end;) {
+        size_t middle = (at + end) / 2;
+        if (json_get_real(json_array_get(list->items, middle), member) < json_get_real(item, member))
+            end = middle;
+        else
+            at = middle + 1;
+    }
     json_array_insert_new(list->items, at, item);
     json_array_remove(list->items, s->most);
 }

@@ -2,6 +2,7 @@
 
 #include "dedup/keys.h"
 #include "frontier/budgets.h"
+#include "monitor/host_table.h"
 #include "monitor/hosts.h"
 
 #define LISTED_HOSTS 10
@@ -38,6 +39,8 @@ static const char *describe_limit(const char *limit)
         {"browser", "the browser (--render, --memory)"},
         {"disk", "the time that the disk takes to sync"},
         {"network", "the network, which seems to be down"},
+        {"max-pages", "its budget of pages, which is spent (--max-pages)"},
+        {"max-bytes", "its budget of bytes, which is spent (--max-bytes)"},
         {"paused", "a pause (tiptoe resume)"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
@@ -82,7 +85,11 @@ json_t *status_totals(view *v)
     json_put_int(status, "bytes_per_second", json_get_int(live, "bytes_per_second"));
     json_put(status, "paused", json_boolean(v->settings->paused));
     json_put(status, "assets", json_boolean(v->settings->assets));
-    const char *limit = live && v->settings->paused ? "paused" : json_get_text(live, "limited_by");
+    const char *budget = state->totals.queued ? view_spent_budget(v) : NULL;
+    const char *limit = live && v->settings->paused ? "paused"
+                        : live && budget            ? budget
+                                                    : json_get_text(live, "limited_by");
+    json_put(status, "spent_budget", json_text_or_null(span_of(budget)));
     json_put(status, "limited_by", json_text_or_null(span_of(limit)));
     json_put(status, "limit", json_text_or_null(span_of(describe_limit(limit))));
     json_put(status, "alerts", alerts_status(v));
@@ -124,7 +131,7 @@ typedef struct {
     buf obstacle;
 } host_survey;
 
-static void survey_host(view *v, host_survey *s, host_id id, const host_record *h)
+static void survey_host(view *v, host_survey *s, const host_record *h)
 {
     int64_t queued = (int64_t)host_queued(h);
     s->obstacle.len = 0;
@@ -135,14 +142,14 @@ static void survey_host(view *v, host_survey *s, host_id id, const host_record *
         s->parked_urls += queued;
         s->past_budget += budget ? queued : 0;
         s->budget = budget ? budget : s->budget;
-        ranking_offer(&s->parked, id, queued);
+        ranking_offer(&s->parked, h->name, queued);
     } else if (queued && h->due.time != NEVER) { /* That is past the crawl's budget. */
         int64_t *shared = &s->by_address[hash_of(address_span(&h->address), 0) % ADDRESS_BUCKETS];
         *shared += address_is_set(&h->address) ? queued + !host_origin(h, 0)->robots_at : 0;
         s->needed = MAX(s->needed,
                         MAX(host_time_needed(v, h),
                             (usec)MIN((double)*shared * (double)v->settings->address_delay, (double)NEVER)));
-        ranking_offer(&s->busiest, id, queued);
+        ranking_offer(&s->busiest, h->name, queued);
     }
 }
 
@@ -156,7 +163,7 @@ json_t *status_full(view *v)
          v->state.totals.queued && view_scan(v, &hosts) && host_record_decode(hosts.value, &h);
          host_record_free(&h))
         if (view_owns(v, wire_fixed_at(scan_key(&hosts), 0, 8)))
-            survey_host(v, &s, wire_fixed_at(scan_key(&hosts), 0, 8), &h);
+            survey_host(v, &s, &h);
     buf_free(&s.obstacle);
     free(s.by_address);
     /* The longest queue of a host or an address sets a floor. So does the present rate, where something else
@@ -165,7 +172,8 @@ json_t *status_full(view *v)
     if (rate > 0)
         s.needed =
             MAX(s.needed, (usec)((double)(v->state.totals.queued - s.parked_urls) / rate * (double)SECOND));
-    json_put(status, "time_needed", json_integer(s.needed / SECOND));
+    json_put(status, "time_needed",
+             json_integer(v->settings->paused || view_spent_budget(v) ? 0 : s.needed / SECOND));
     json_put_int(status, "parked_hosts", s.parked_hosts);
     json_put_int(status, "parked_urls", s.parked_urls);
     json_put_int(status, "past_host_budget", s.past_budget);
@@ -195,12 +203,11 @@ void status_merge(json_t *status, const json_t *own)
     json_put(status, "rate", json_real(json_get_real(status, "rate") + json_get_real(own, "rate")));
     add_counts(json_child(status, "skipped"), json_object_get(own, "skipped"));
     add_counts(json_child(status, "errors"), json_object_get(own, "errors"));
-    host_lists_merge(json_object_get(status, "busiest"), json_object_get(own, "busiest"), SPAN(""),
-                     LISTED_HOSTS);
-    host_lists_merge(json_object_get(status, "parked"), json_object_get(own, "parked"), SPAN(""),
-                     LISTED_HOSTS);
+    host_lists_merge(json_object_get(status, "busiest"), json_object_get(own, "busiest"), LISTED_HOSTS);
+    host_lists_merge(json_object_get(status, "parked"), json_object_get(own, "parked"), LISTED_HOSTS);
     if (own && json_get_int(own, "time_needed") >= json_get_int(status, "time_needed")) {
-        static const char *const of_slowest[] = {"time_needed", "limited_by", "limit", "paused"};
+        static const char *const of_slowest[] = {"time_needed", "limited_by", "limit", "paused",
+                                                 "spent_budget"};
         for (size_t i = 0; i < COUNT_OF(of_slowest); i++)
             json_object_set(status, of_slowest[i], json_object_get(own, of_slowest[i]));
     }

@@ -16,6 +16,9 @@ bool view_open(view *v, store *s, error *err)
     v->now = state_time_now(&v->state);
     v->wall = clock_wall();
     v->own = own_slots_get(v->txn);
+    json_t *cluster = txn_get_json(v->txn, TABLE_META, SPAN("cluster"));
+    v->pages = cluster ? json_get_int(cluster, "pages") : v->state.totals.pages;
+    json_decref(cluster);
     v->is_running = is_busy && v->state.fetching;
     return true;
 }
@@ -38,6 +41,13 @@ bool view_close(view *v, error *err)
 {
     settings_free(v->settings);
     return txn_commit(v->txn, err);
+}
+
+const char *view_spent_budget(const view *v)
+{
+    return v->pages >= v->settings->max_pages              ? "max-pages"
+           : v->state.body_bytes >= v->settings->max_bytes ? "max-bytes"
+                                                           : NULL;
 }
 
 json_t *view_time(const view *v, usec crawl_time)

@@ -13,7 +13,8 @@ typedef struct {
     settings *settings;
     usec now, wall; /* The first is on the crawl's clock. */
     bool is_running;
-    slot_set own; /* See own_slots_get. */
+    slot_set own;  /* See own_slots_get. */
+    int64_t pages; /* Of the whole cluster, if it is a node. */
     unsigned steps;
 } view;
 
@@ -28,6 +29,9 @@ static inline bool view_owns(const view *v, host_id id)
 {
     return slots_have(&v->own, host_slot(id));
 }
+
+/* The option whose budget holds the whole crawl back, or NULL. */
+const char *view_spent_budget(const view *v);
 
 /* The fetch that led to a URL, wherever the discovery names it by its URL. */
 bool view_step_back(view *v, const discovery *d, fetch_record *out);

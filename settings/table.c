@@ -6,7 +6,7 @@
 static const option rows[] = {
     {"delay", OPTION_DURATION, AT(delay), "S", "1",
      "Pause between the end of one reply from a host and the next request to it", .most = 30 * DAY,
-     .tags = SETTING_LIVE},
+     .tags = SETTING_LIVE, .heading = "Manners"},
     {"address-delay", OPTION_DURATION, AT(address_delay), "S", NULL,
      "Least time between two requests to one IP address (default: a tenth of --delay)", .most = 30 * DAY,
      .tags = SETTING_LIVE},
@@ -25,7 +25,7 @@ static const option rows[] = {
 
     {"scope", OPTION_CHOICE, AT(scope), "host|domain|prefix|any", "host",
      "Follow links on a seed's host, in its domain, under its path, or anywhere",
-     .tags = SETTING_LIVE | SETTING_JUDGES},
+     .tags = SETTING_LIVE | SETTING_JUDGES, .heading = "What to fetch"},
     {"include", OPTION_LIST, AT(include), "REGEX", NULL, "Follow only URLs that match; seeds are exempt",
      .tags = SETTING_LIVE | SETTING_JUDGES},
     {"exclude", OPTION_LIST, AT(exclude), "REGEX", NULL, "Skip URLs that match",
@@ -48,7 +48,7 @@ static const option rows[] = {
      .tags = SETTING_LIVE | SETTING_JUDGES},
 
     {"max-pages", OPTION_COUNT, AT(max_pages), "N", "none", "Stop when the crawl holds this many pages",
-     .tags = SETTING_LIVE},
+     .tags = SETTING_LIVE, .heading = "Limits"},
     {"max-host-pages", OPTION_COUNT, AT(max_host_pages), "N", "none",
      "Take at most this many pages from a host", .tags = SETTING_LIVE},
     {"max-domain-pages", OPTION_COUNT, AT(max_domain_pages), "N", "none",
@@ -72,7 +72,7 @@ static const option rows[] = {
     {"strict", OPTION_FLAG, AT(strict), NULL, NULL, "Exit 1 if any seed gave no page", .tags = SETTING_ONCE},
 
     {"allow-private", OPTION_FLAG, AT(allow_private), NULL, NULL,
-     "Also connect to loopback and private addresses"},
+     "Also connect to loopback and private addresses", .heading = "Network"},
     {"resolve", OPTION_LIST, AT(resolve), "HOST:ADDR", NULL,
      "Use this address for a name, as in *.test:127.0.0.1"},
     {"dns-server", OPTION_TEXT, AT(dns_server), "ADDR[:PORT]", NULL,
@@ -88,7 +88,7 @@ static const option rows[] = {
 
     {"header", OPTION_LIST, AT(login.headers), "'NAME: VALUE'", NULL,
      "Send this to the seeds' hosts, as a credential. Accept-Language and its like go to all, and are stored",
-     .tags = SETTING_SECRET},
+     .tags = SETTING_SECRET, .heading = "Credentials"},
     {"user", OPTION_TEXT, AT(login.user), "NAME:PASSWORD", NULL, "Basic credentials for the seeds' hosts",
      .tags = SETTING_SECRET},
     {"bearer", OPTION_TEXT, AT(login.bearer), "TOKEN", NULL, "A bearer token for the seeds' hosts",
@@ -102,7 +102,8 @@ static const option rows[] = {
      "Go on without the credentials that the crawl had", .tags = SETTING_ONCE},
 
     {"refresh", OPTION_TEXT, AT(refresh), "MIN..MAX", NULL,
-     "Visit pages again for ever, more often if they change, as in 1h..30d; or none", .tags = SETTING_LIVE},
+     "Visit pages again for ever, more often if they change, as in 1h..30d; or none", .tags = SETTING_LIVE,
+     .heading = "Long runs"},
     {"keep", OPTION_COUNT, AT(keep), "N", "none",
      "Versions to keep of each URL. Older ones go as new ones come", .least = 1, .tags = SETTING_LIVE},
     {"stay", OPTION_FLAG, AT(stay), NULL, NULL, "When the crawl has finished, wait for more seeds",
@@ -111,7 +112,7 @@ static const option rows[] = {
      .tags = SETTING_LOCAL | SETTING_PATH},
 
     {"threads", OPTION_COUNT, AT(threads), "N", NULL, "Event loops that fetch (default: one a core)", 1, 256,
-     .tags = SETTING_LOCAL},
+     .tags = SETTING_LOCAL, .heading = "Resources"},
     {"connections", OPTION_COUNT, AT(connections), "N", NULL,
      "Most requests at once, and most connections kept (default: from ulimit -n and --memory)", 1, 1000000,
      .tags = SETTING_LOCAL},

@@ -3,7 +3,7 @@
 /** @param {string} id @returns {any} */
 export const byId = (id) => document.getElementById(id);
 
-/** @param {string} tag @param {object} properties @param {...(Node | string | null)} children */
+/** @param {string} tag @param {object} properties @param {...(Node | string | null)} children @returns {any} */
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children.filter((child) => child !== null));
@@ -14,6 +14,8 @@ export function element(tag, properties = {}, ...children) {
 export const button = (label, action, className = "") => element("button", { onclick: action, className }, label);
 /** @param {string} word */
 export const badge = (word) => element("span", { className: `badge ${word}` }, word);
+/** @param {...Node} buttons */
+export const actions = (...buttons) => element("div", { className: "actions" }, ...buttons);
 /** @param {string} text */
 export const note = (text) => element("p", { className: "note" }, text);
 
@@ -32,16 +34,29 @@ export const duration = (seconds) => scaled(seconds, [[86400, "days"], [3600, "h
 /** @param {number} size */
 export const bytes = (size) => scaled(size, [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [1024, "KiB"], [1, "B"]]);
 
-/** @typedef {{title: string | Node, cell: (row: any) => Node | string, numeric?: boolean, sorted?: boolean}} Column */
+/** @typedef {{title: string, cell: (row: any) => Node | string, numeric?: boolean}} Column */
 
-/** @param {Column[]} columns @param {any[]} rows */
-export function table(columns, rows, whenEmpty = "None.") {
+/** Gives a node a name by which a refresh knows it again. @param {string} key @param {HTMLElement} node */
+export function keyed(key, node) {
+  node.dataset.key = key;
+  return node;
+}
+
+/** The first column names a row, unless `keyOf` does. @param {Column[]} columns @param {any[]} rows
+ * @param {(row: any) => string} [keyOf] */
+export function table(columns, rows, whenEmpty = "None.", keyOf = undefined) {
   if (!rows.length) return note(whenEmpty);
-  const kind = (/** @type {Column} */ column) => ({ className: column.numeric ? "number" : "" });
-  const head = columns.map((column) => element("th", { ...kind(column), ariaSort: column.sorted ? "other" : null }, column.title));
-  const body = rows.map((row) => element("tr", {}, ...columns.map((column) => element("td", kind(column), column.cell(row)))));
-  return element("div", { className: "scroll" },
-    element("table", {}, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...body)));
+  const cell = (/** @type {string} */ tag, /** @type {Column} */ column, /** @type {Node | string} */ content) => {
+    const node = element(tag, { className: column.numeric ? "number" : "" }, ...(content ? [content] : []));
+    node.dataset.title = column.title;
+    return node;
+  };
+  const body = rows.map((row) => {
+    const cells = columns.map((column) => cell("td", column, column.cell(row)));
+    return keyed(keyOf ? keyOf(row) : cells[0].textContent, element("tr", {}, ...cells));
+  });
+  return element("div", { className: "scroll" }, element("table", { className: columns.length > 2 ? "wide" : "" },
+    element("thead", {}, element("tr", {}, ...columns.map((column) => cell("th", column, column.title)))), element("tbody", {}, ...body)));
 }
 
 /** A list of names and values, less those that have none. @param {[string, any][]} pairs */
@@ -51,14 +66,13 @@ export function facts(pairs) {
     ...shown.flatMap(([name, values]) => [element("dt", {}, String(name)), element("dd", {}, .../** @type {any[]} */ (values))]));
 }
 
-/** Replaces a part of the page, unless that would take the focus or a selection from the user.
- * @param {HTMLElement} place @param {...Node} nodes */
-export function refresh(place, ...nodes) {
-  const next = element("div", {}, ...nodes);
-  const selection = getSelection();
-  const isSelecting = selection && !selection.isCollapsed && place.contains(selection.anchorNode);
-  if (next.innerHTML === place.innerHTML || isSelecting) return;
-  const focused = [...place.querySelectorAll("button")].indexOf(/** @type {any} */ (document.activeElement));
-  place.replaceChildren(...next.childNodes);
-  place.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+/** The values of a form. @param {string} id @returns {Record<string, any>} */
+export const valuesOf = (id) => Object.fromEntries(new FormData(byId(id)));
+
+/** @param {string} id @param {(values: any, submitter: any) => unknown} action */
+export function onSubmit(id, action) {
+  byId(id).addEventListener("submit", (/** @type {SubmitEvent} */ event) => {
+    event.preventDefault();
+    action(valuesOf(id), event.submitter);
+  });
 }

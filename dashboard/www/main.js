@@ -1,94 +1,127 @@
-// Joins the views to the server's events and to the user's actions.
-import { order } from "./api.js";
+// Asks the server how the crawl stands, and keeps the open view up to date.
+import { ask, order, sentence } from "./api.js";
+import * as changes from "./changes.js";
 import { drawCharts } from "./charts.js";
+import * as control from "./control.js";
 import { explain } from "./details.js";
-import { byId } from "./dom.js";
-import { VIEWS, showTotals } from "./views.js";
+import { byId, onSubmit } from "./dom.js";
+import * as hosts from "./hosts.js";
+import * as overview from "./overview.js";
+import * as pages from "./pages.js";
+import * as report from "./report.js";
+import { keepToken, token } from "./token.js";
 
 const KEPT_SAMPLES = 900;
+// A browser has only six connections for a server, so no tab may keep one for a stream of events.
+const POLL_EVERY_MS = 1000;
 const RELOAD_EVERY_MS = 2000;
 // A view that walks many hosts is asked for less often, so that watching costs the crawl little.
 const REST_PER_WORK = 50;
 
+/** @type {Record<string, {view: {load: (isAskedFor: boolean) => Promise<void>}, isLive: boolean}>} */
+const VIEWS = {
+  overview: { view: overview, isLive: true },
+  hosts: { view: hosts.list, isLive: true },
+  pages: { view: pages.list, isLive: false },
+  changes: { view: changes.list, isLive: true },
+  report: { view: report.list, isLive: false },
+  control: { view: control.list, isLive: true },
+};
+
 /** @type {import("./charts.js").Sample[]} */
 let samples = [];
-let isPaused = false;
 let nextReload = 0;
+let state = "";
+let isPaused = false;
+let isViewInTrouble = false;
 
 const currentView = () => (Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "overview");
 
 /** @param {string} word */
-const showState = (word) => Object.assign(byId("state"), { textContent: word, className: `badge ${word}` });
+const showState = (word) => Object.assign(byId("state"), { textContent: word === "spent" ? "budget spent" : word, className: `badge ${word}` });
+/** @param {string} text */
+const showTrouble = (text) => Object.assign(byId("trouble"), { textContent: text, hidden: !text });
 
-async function reload() {
+async function reload(isAskedFor = false) {
+  const { view, isLive } = VIEWS[currentView()];
   const began = performance.now();
   nextReload = Infinity;
-  await VIEWS[currentView()].load().catch(() => showState("offline"));
-  nextReload = performance.now() + Math.max(RELOAD_EVERY_MS, REST_PER_WORK * Math.min(performance.now() - began, 400));
+  const problem = await view.load(isAskedFor).catch((/** @type {any} */ thrown) => thrown);
+  isViewInTrouble = Boolean(problem) && problem.status !== 401;
+  showTrouble(isViewInTrouble ? `This view cannot be shown now. ${sentence(problem.message)}` : "");
+  const rest = Math.max(RELOAD_EVERY_MS, REST_PER_WORK * Math.min(performance.now() - began, 400));
+  nextReload = problem ? 0 : isLive ? performance.now() + rest : Infinity;
 }
 
 function openView() {
   for (const name of Object.keys(VIEWS)) byId(`view-${name}`).hidden = name !== currentView();
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = String(tab.getAttribute("href") === `#${currentView()}`);
   drawCharts(samples);
-  reload();
+  reload(true);
 }
 
-/** @param {any} totals */
-function onTotals(totals) {
+/** @param {boolean} isLocked */
+function askForToken(isLocked) {
+  const isNews = isLocked && byId("token-form").hidden;
+  document.body.classList.toggle("is-locked", isLocked);
+  byId("token-form").hidden = !isLocked;
+  byId("token-cause").textContent = token() ? "The server does not take this token. It may have been changed." : "This dashboard needs a token.";
+  if (isNews) byId("token-form").token.focus();
+}
+
+/** @param {any} answer */
+function onSamples({ totals, history }) {
+  const before = state;
   isPaused = totals.paused;
-  showState(isPaused && totals.state === "running" ? "paused" : totals.state);
+  state = totals.state !== "running" ? totals.state : isPaused ? "paused" : totals.spent_budget ? "spent" : "running";
+  samples = [...samples, ...history.filter((/** @type {any} */ sample) => sample.time > (samples.at(-1)?.time ?? 0))].slice(-KEPT_SAMPLES);
+  showState(state);
+  askForToken(false);
+  document.body.classList.remove("is-stale");
+  if (!isViewInTrouble) showTrouble("");
   byId("pause-all").textContent = isPaused ? "Resume" : "Pause";
   byId("stop").disabled = totals.state === "stopped";
-  if (document.hidden) return;
-  showTotals(totals);
+  overview.showTotals(totals);
   drawCharts(samples);
-  if (VIEWS[currentView()].isLive && performance.now() >= nextReload) reload();
+  if (performance.now() >= nextReload || (state !== before && VIEWS[currentView()].isLive)) reload();
 }
 
-/** @param {string} id @param {(values: any, submitter: any) => Promise<unknown>} action */
-function onSubmit(id, action) {
-  byId(id).addEventListener("submit", async (/** @type {SubmitEvent} */ event) => {
-    event.preventDefault();
-    if (await action(Object.fromEntries(new FormData(byId(id))), event.submitter)) byId(id).reset();
-  });
+/** @param {any} problem */
+function onSilence(problem) {
+  const hasEnded = state === "stopped" || state === "finished";
+  askForToken(problem.status === 401);
+  showState(problem.status === 401 ? "locked" : hasEnded ? state : "unreachable");
+  document.body.classList.add("is-stale");
+  if (!hasEnded) byId("limit").replaceChildren();
+  showTrouble(problem.status === 401 ? "" : `${sentence(problem.message)} These are the last figures that it gave. If it has ended with the crawl, run tiptoe serve.`);
+  isViewInTrouble = false;
+  nextReload = 0;
 }
 
-/** @param {string} text */
-const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const poll = () => ask("samples", { since: samples.at(-1)?.time ?? 0 }).then(onSamples, onSilence);
 
-function connectActions() {
-  byId("pause-all").onclick = () => order({ do: isPaused ? "resume" : "pause" }, isPaused ? "Resumed." : "Paused.");
-  byId("stop").onclick = () => confirm("Stop the crawl? tiptoe crawl carries on with it.") && order({ do: "stop" }, "Stopping.");
-  byId("retry").onclick = () => order({ do: "retry" }, "The failed URLs are queued again.");
-  byId("recrawl").onclick = () => confirm("Visit every page again?") && order({ do: "recrawl" }, "The pages will be visited again.");
-  byId("detail-close").onclick = () => byId("detail").close();
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  let typing;
-  byId("host-search").oninput = () => { // Each search walks all hosts.
-    clearTimeout(typing);
-    typing = setTimeout(reload, 200);
-  };
-  onSubmit("explain-form", () => explain(byId("explain-url").value));
-  onSubmit("add-form", ({ urls }) => order({ do: "add", urls: lines(urls) }, "Added."));
-  onSubmit("set-form", ({ setting, value, host }) => order({ do: "set", values: { [setting]: value }, host: host || undefined }, "Set."));
-  onSubmit("block-form", ({ host, pattern }, submitter) =>
-    order({ do: submitter.value, hosts: lines(host), patterns: lines(pattern) }, submitter.value === "block" ? "Blocked." : "Unblocked."));
+async function keepPolling() {
+  try {
+    if (!document.hidden) await poll();
+  } finally {
+    setTimeout(keepPolling, POLL_EVERY_MS);
+  }
 }
 
-function listen() {
-  const events = new EventSource("api/events");
-  events.addEventListener("history", ({ data }) => (samples = JSON.parse(data)));
-  events.addEventListener("sample", ({ data }) => (samples = [...samples.slice(-KEPT_SAMPLES), JSON.parse(data)]));
-  events.addEventListener("totals", ({ data }) => onTotals(JSON.parse(data)));
-  events.onerror = () => showState("offline");
-}
-
-// The server has put the token in a cookie, and it should not stay in the address bar.
-if (location.search) history.replaceState(null, "", location.pathname + location.hash);
+byId("pause-all").onclick = () => order({ do: isPaused ? "resume" : "pause" });
+byId("stop").onclick = () => confirm("Stop the crawl? tiptoe crawl carries on with it.") && order({ do: "stop" });
+byId("detail-close").onclick = () => byId("detail").close();
+onSubmit("explain-form", () => explain(byId("explain-url").value));
+onSubmit("token-form", (values) => {
+  keepToken(values.token.trim());
+  byId("token-form").reset();
+  poll();
+});
 addEventListener("hashchange", openView);
-addEventListener("ordered", reload);
+addEventListener("ordered", () => {
+  nextReload = VIEWS[currentView()].isLive ? 0 : nextReload;
+  poll();
+});
 addEventListener("resize", () => drawCharts(samples));
-connectActions();
-listen();
+keepPolling();
 openView();

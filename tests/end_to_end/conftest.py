@@ -62,7 +62,7 @@ def export_by_path(tiptoe, fields, *options):
             for row in tiptoe.rows("--all", "--fields", f"url,{fields}", *options)}
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=int(os.environ.get("TIPTOE_PATIENCE", 60))):
     end = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < end, "it did not happen in time"

@@ -1,4 +1,4 @@
-"""Steering a running crawl, from the command line and from the dashboard."""
+"""Steering a running crawl, from the command line and through the API."""
 import json
 import os
 import subprocess
@@ -7,8 +7,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from conftest import TIPTOE, free_port, page, tree, wait_for
-from selenium.webdriver.common.by import By
+from conftest import TIPTOE, free_port, tree, wait_for
 
 
 def asked(web, host):
@@ -24,7 +23,7 @@ def assert_only_b_moves(web):
 
 @pytest.fixture
 def dashboard(tiptoe, web):
-    web.pages = {"/1": page("<img src=x onerror=alert(1)>"), "*": tree(100_000)}
+    web.pages = {"*": tree(100_000)}
     port = free_port()
     tiptoe.start(web.url(), web.url(host="b.test"), "--delay", 0.05, "--serve", port)
     wait_for(lambda: len(web.hits) > 20)
@@ -84,19 +83,26 @@ def test_api_and_metrics(dashboard):
             urllib.request.urlopen(urllib.request.Request(dashboard + "/api/control", b"{}", headers))
 
 
-def test_the_dashboard_in_a_browser(web, dashboard, browser):
-    def text(name):
-        return browser.execute_script("return document.getElementById(arguments[0])?.textContent ?? ''", name)
-    browser.get(dashboard)
-    first = wait_for(lambda: text("figure-fetched"))
-    wait_for(lambda: text("figure-fetched") != first)
-    browser.find_element(By.LINK_TEXT, "Hosts").click()
-    wait_for(lambda: browser.execute_script("""
-        const row = [...document.querySelectorAll('#host-table tr')].find(r => r.innerText.includes('a.test'));
-        const button = [...row?.querySelectorAll('button') ?? []].find(b => b.innerText == 'Pause');
-        button?.click();
-        return Boolean(button);"""))
-    assert_only_b_moves(web)
-    browser.find_element(By.ID, "explain-url").send_keys(web.url("/1") + "\n")
-    assert wait_for(lambda: text("page-title")) == "<img src=x onerror=alert(1)>"
-    assert not browser.find_elements(By.CSS_SELECTOR, "img[src=x]")
+def test_the_feed_resumes_before_its_first_event(tiptoe, web):
+    web.pages, port = {"*": tree(3)}, free_port()
+    tiptoe.crawl(web.url(), "--max-pages", 1)
+    tiptoe.start_program(TIPTOE, "serve", "--listen", port, port=port)
+
+    def first_line(start, **headers):
+        request = urllib.request.Request(f"http://127.0.0.1:{port}/api/changes/events", headers=headers)
+        with urllib.request.urlopen(request, timeout=60) as stream:
+            return next(line for line in stream if line.startswith(start))[len(start):].strip()
+    place = first_line(b"id:")
+    tiptoe.crawl("--max-pages", 2)
+    assert json.loads(first_line(b"data:", **{"Last-Event-ID": place}))["url"] == web.url("/1")
+
+
+def test_status_and_explain_say_what_holds_a_crawl_back(tiptoe, web):
+    web.pages = {"*": tree(9)}
+    tiptoe.start(web.url(), "--max-pages", 1, "--stay")
+    wait_for(lambda: "running, and has reached --max-pages" in tiptoe("status", code=None).stdout)
+    assert not tiptoe.status()["time_needed"]
+    for order, words in (("pause", "is paused"), ("block", "blocked")):
+        tiptoe(order, "a.test")
+        assert words in tiptoe("explain", web.url("/1")).stdout
+    assert "no such block" in tiptoe("unblock", "b.test").stderr
