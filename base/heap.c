@@ -5,7 +5,7 @@ typedef struct {
     heap_node *node;
 } cell;
 
-size_t heap_count(const heap *h)
+static size_t heap_count(const heap *h)
 {
     return BUF_COUNT(h->nodes, cell);
 }

@@ -19,5 +19,4 @@ struct heap {
 void heap_put(heap *h, heap_node *node, int64_t key);
 void heap_remove(heap_node *node); /* Accepts a node that is in none. */
 heap_node *heap_top(const heap *h);
-size_t heap_count(const heap *h);
 void heap_free(heap *h);

@@ -9,7 +9,7 @@ static bool try_channel(const channel_config *channel)
     snprintf(id, sizeof id, "test-%llx", (unsigned long long)random_number());
     json_t *alerts = json_pack("[o]", alert_make(id, "test", "This is a test of the channel {{rule}}",
                                                  json_pack("{ss}", "rule", channel->name)));
-    bool ok = deliver(channel, alerts, NULL, &err) == DELIVERED;
+    bool ok = deliver(channel, alerts, true, NULL, &err) == DELIVERED;
     say("%s: %s", channel->name, ok ? "sent" : err.text);
     json_decref(alerts);
     return ok;

@@ -1,9 +1,6 @@
 /* The commands that are one short order each: pause, resume, stop, block, unblock, set and forget. */
-#include "base/log.h"
 #include "cli/help.h"
 #include "cli/target.h"
-#include "control/reconfigure.h"
-#include "monitor/print.h"
 #include "settings/settings.h"
 
 typedef struct {
@@ -17,36 +14,22 @@ static const option host_rows[] = {{"host", OPTION_TEXT, offsetof(control_option
                                     "For this host alone: delay or max-pages"}};
 static const option_table PATTERN_TABLE = {pattern_rows, 1}, HOST_TABLE = {host_rows, 1};
 
-/* Takes `owned`, which the order borrows from. */
-static int give(const invocation *call, order o, json_t *owned)
-{
-    error err;
-    order_result result = {0};
-    int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
-               : !target_order(call, &o, &result, &err) ? fail_work(&err)
-                                                        : EXIT_SUCCESS;
-    if (!code)
-        say_outcome(&o, &result);
-    json_decref(owned);
-    return code;
-}
-
 static int give_for_hosts(invocation *call)
 {
     json_t *hosts = json_array();
     for (size_t i = 0; i < call->count; i++)
         json_array_append_new(hosts, json_text(span_of(call->arguments[i])));
-    return give(call,
-                (order){order_by_name(call->command->name), .hosts = hosts,
-                        .patterns = json_object_get(call->given, "match")},
-                hosts);
+    return give_order(call,
+                      (order){order_by_name(call->command->name), .hosts = hosts,
+                              .patterns = json_object_get(call->given, "match")},
+                      hosts);
 }
 
 static int forget(invocation *call)
 {
     if (!call->common.nats.urls)
         return fail_usage(call, &(error){"this is for a cluster, so give --cluster"});
-    return give(call, (order){ORDER_FORGET, .node = call->arguments[0]}, NULL);
+    return give_order(call, (order){ORDER_FORGET, .node = call->arguments[0]}, NULL);
 }
 
 static int set(invocation *call)
@@ -67,8 +50,8 @@ static int set(invocation *call)
             return fail_usage(call, &err);
         }
     }
-    return give(call, (order){ORDER_SET, .values = values, .host = json_get_text(call->given, "host")},
-                values);
+    return give_order(call, (order){ORDER_SET, .values = values, .host = json_get_text(call->given, "host")},
+                      values);
 }
 
 static void list_live_settings(buf *out)

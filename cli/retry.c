@@ -1,5 +1,4 @@
 #include "cli/target.h"
-#include "control/reconfigure.h"
 
 typedef struct {
     const json_t *hosts, *reasons;
@@ -14,17 +13,10 @@ static const option_table OWN = {rows, COUNT_OF(rows)};
 
 static int run(invocation *call)
 {
-    error err;
     json_t *filters = options_pick((option_table){rows, 1}, call->given);
-    order o = {ORDER_RETRY, .filters = filters, .reasons = json_object_get(call->given, "reason")};
-    order_result result = {0};
-    int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
-               : !target_order(call, &o, &result, &err) ? fail_work(&err)
-                                                        : EXIT_SUCCESS;
-    if (!code)
-        say_outcome(&o, &result);
-    json_decref(filters);
-    return code;
+    return give_order(
+        call, (order){ORDER_RETRY, .filters = filters, .reasons = json_object_get(call->given, "reason")},
+        filters);
 }
 
 const command RETRY_COMMAND = {

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "control/client.h"
 #include "control/outcome.h"
+#include "control/reconfigure.h"
 #include "control/remote.h"
 #include "control/remote_answers.h"
 #include "control/seeds.h"
@@ -78,4 +79,17 @@ void say_outcome(const order *o, const order_result *result)
     order_tell_outcome(o, result, &text);
     say("%s", buf_text(&text));
     buf_free(&text);
+}
+
+int give_order(const invocation *call, order o, json_t *owned)
+{
+    error err;
+    order_result result = {0};
+    int code = !order_check(&o, &err)                   ? fail_usage(call, &err)
+               : !target_order(call, &o, &result, &err) ? fail_work(&err)
+                                                        : EXIT_SUCCESS;
+    if (!code)
+        say_outcome(&o, &result);
+    json_decref(owned);
+    return code;
 }

@@ -15,3 +15,6 @@ bool target_order(const invocation *call, const order *o, order_result *result, 
  * is for the seeds that the arguments name, and it makes the crawl if there is none. */
 bool target_configure_and_order(const invocation *call, order o, order_result *result, error *err);
 void say_outcome(const order *o, const order_result *result);
+/* Checks it, gives it, says what came of it, and gives the exit code. Takes `owned`, which it borrows from.
+ */
+int give_order(const invocation *call, order o, json_t *owned);

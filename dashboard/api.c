@@ -8,11 +8,12 @@
 #define MOST_LIMIT 5000
 #define MOST_TEXT_BYTES (256 * KIB)
 
+static const char *const numbers[] = {"since", "until", "limit", "offset", "visit"};
+
 bool api_check_numbers(const request *r, response *out)
 {
-    static const char *const names[] = {"since", "until", "limit", "offset", "visit"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        span value = span_of(request_parameter(r, names[i]));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        span value = span_of(request_parameter(r, numbers[i]));
         if (value.len && !span_is_digits(value)) {
             respond_error(
                 out, MHD_HTTP_BAD_REQUEST,
@@ -44,7 +45,6 @@ json_t *question_in(const request *r, const char *name, json_int_t usual_limit)
 {
     static const char *const texts[] = {"url",  "host", "search", "sort",    "state",
                                         "only", "page", "change", "section", "anew"};
-    static const char *const numbers[] = {"since", "until", "limit", "offset", "visit"};
     json_t *question = json_pack("{sssIso}", "ask", name, "limit", usual_limit, "filters", filters_in(r));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         json_put_text(question, texts[i], request_parameter(r, texts[i]));

@@ -63,7 +63,7 @@ bool command_start(running_command *c, const dashboard_config *config, json_t *a
     json_array_append_new(arguments, json_string(config->cluster.urls ? "--config" : "--dir"));
     json_array_append_new(arguments,
                           json_string_nocheck(config->cluster.urls ? "/dev/stdin" : config->folder));
-    int code = spawn(c, arguments, settings, output);
+    int code = settings < 0 || c->complaints < 0 ? EMFILE : spawn(c, arguments, settings, output);
     close(settings);
     json_decref(arguments);
     if (!code)

@@ -11,5 +11,6 @@ typedef struct {
     nats_address cluster; /* With URLs and without a store, the dashboard has no folder at all. */
     ip_address address;
     uint16_t port;
+    bool is_public;    /* Every user of the machine can read the folder anyway. */
     const char *token; /* NULL only on loopback. */
 } dashboard_config;

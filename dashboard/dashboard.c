@@ -181,6 +181,7 @@ dashboard *dashboard_start(const dashboard_config *config, error *err)
 {
     dashboard *d = mem_zeroed(sizeof *d);
     d->config = *config;
+    d->config.is_public = !config->cluster.urls && store_is_readable_by_all(config->folder);
     if (!(d->crawl = crawl_watch(&d->config, err))) {
         free(d);
         return NULL;

@@ -110,8 +110,10 @@ const char *guard_refusal(const request *r, const char *path, bool changes, unsi
         return "that Host is not this server's: use its address";
     if (changes && !has_our_origin(r))
         return "a change must be application/json, and come from the dashboard's own pages";
-    return changes && !has_token && !is_from_owner(r)
-               ? "only the user who runs the dashboard can change the crawl, unless it has a --token"
+    static _Thread_local bool is_owners; /* Each connection has a thread of its own. */
+    bool is_guarded = changes || (!r->config->is_public && strcmp(path, "/metrics") != 0);
+    return is_guarded && !has_token && !is_owners && !(is_owners = is_from_owner(r))
+               ? "this is only for the user who runs the dashboard, unless it has a --token"
                : NULL;
 }
 

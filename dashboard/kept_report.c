@@ -42,8 +42,11 @@ static void begin(kept_report *k)
     k->begun_at = clock_wall();
     k->failure = (error){""};
     k->output = file_temporary(temporary_files_folder());
-    if (!command_start(&k->maker, k->config, json_pack("[sss]", "report", "--json", "--limit=" KEPT_ITEMS),
-                       k->output, &k->failure))
+    if (k->output < 0)
+        error_set(&k->failure, "cannot write in %s", temporary_files_folder());
+    else if (!command_start(&k->maker, k->config,
+                            json_pack("[sss]", "report", "--json", "--limit=" KEPT_ITEMS), k->output,
+                            &k->failure))
         close(k->output);
 }
 

@@ -104,7 +104,8 @@ static void add_path(buf *out, span path)
     }
 }
 
-void url_identity(const url *u, buf *out)
+/* Appends the URL less its tracking and session parameters, with one spelling of each escape. */
+static void url_identity(const url *u, buf *out)
 {
     buf_add(out, u->origin);
     add_path(out, u->path);

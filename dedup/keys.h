@@ -18,9 +18,6 @@ typedef struct {
 host_id cached_host_id(name_cache *cache, span host);
 host_id cached_domain_id(name_cache *cache, span host);
 
-/* Appends the URL less its tracking and session parameters, with one spelling of each escape. */
-void url_identity(const url *u, buf *out);
-
 /* `host` is host_id_of(u->host), which callers with many URLs of one host work out once. */
 url_key url_key_in(host_id host, const url *u);
 url_key url_key_of(const url *u);

@@ -234,6 +234,7 @@ static bool is_chosen(pipeline *p, row *r)
     counts->objecting += r->objects && (p->plan->selection.duplicates || !r->entry.original.len);
     if (r->entry.is_withdrawn)
         return p->plan->selection.withdrawn || count_row(p);
+    counts->without_text += r->is_unwanted && r->extraction.problem.len;
     if (r->entry.is_damaged || r->is_unwanted)
         return false;
     bool is_exact = r->entry.original.len && !r->entry.original_is_absent;

@@ -173,7 +173,11 @@ bool prepare_row(preparer *p, row *r, error *err)
         return false;
     if (r->entry.is_damaged)
         return true;
-    if ((tells_of_gone && what > CHANGE_NEW && r->is_unwanted) || (removes_files && r->is_unwanted))
+    /* A page that cannot be read may still have the words, so what was exported of it stays. */
+    bool is_unread =
+        r->extraction.problem.len || (r->entry.record.marks & MARK_DROPPED) || r->entry.is_too_large;
+    if (r->is_unwanted && (r->objects || !is_unread) &&
+        (removes_files || (tells_of_gone && what > CHANGE_NEW)))
         withdraw(r);
     else if (r->entry.earlier.len)
         return judge_change(p, r, needs, err);

@@ -2,8 +2,8 @@
  * that can be made from it. */
 #pragma once
 
-#include "export/entry.h"
 #include "export/near.h"
+#include "export/selection.h"
 #include "extract/extraction.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* export/source.h: where an export's batches of entries come from. */
 #pragma once
 
-#include "export/entry.h"
+#include "export/selection.h"
 
 typedef struct source {
     /* Replaces *batch with the next one, and leaves it empty after the last. */

@@ -15,7 +15,7 @@ node_set set_of_elements(node *root)
     return s;
 }
 
-node_set set_copy(node_set s)
+static node_set set_copy(node_set s)
 {
     node_set copy = set_empty(s.root);
     memcpy(copy.has, s.has, s.root->size);

@@ -23,7 +23,6 @@ static inline uint32_t set_next(node_set s, uint32_t from)
 
 node_set set_empty(node *root);
 node_set set_of_elements(node *root); /* Less those within templates. */
-node_set set_copy(node_set s);
 void set_free(node_set s);
 
 /* Each frees the other set. */

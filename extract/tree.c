@@ -115,11 +115,3 @@ node *node_find(node *root, GumboTag wanted)
             return n;
     return NULL;
 }
-
-node *node_closest(node *n, GumboTag wanted, unsigned most_levels)
-{
-    while (most_levels-- && (n = node_parent(n)))
-        if (n->tag == wanted)
-            return n;
-    return NULL;
-}

@@ -122,7 +122,6 @@ static inline bool tag_is_heading(GumboTag kind)
 
 span node_first_text(node *root);
 node *node_find(node *root, GumboTag wanted);
-node *node_closest(node *n, GumboTag wanted, unsigned most_levels); /* Among its ancestors. */
 
 typedef struct {
     node *root, *at;

@@ -352,8 +352,14 @@ void frontier_recover_fetch(frontier *f, uint64_t number)
 bool frontier_restore(frontier *f, const offer *o)
 {
     known_url k;
-    if ((o->discovery.flags & FOUND_AS_PART) || url_find(&f->urls, env_key(&f->env, &o->url), &k))
+    if (o->discovery.flags & FOUND_AS_PART)
         return false;
+    if (url_find(&f->urls, env_key(&f->env, &o->url), &k)) {
+        bool lacks_version = url_is_concluded(&k.record) && !k.record.current;
+        if (lacks_version)
+            door_requeue(&f->door, &k, o);
+        return lacks_version;
+    }
     url_queue(&f->urls, STEP_ADMIT, &k, 0, &o->url, &(queue_entry){o->discovery});
     return true;
 }

@@ -56,7 +56,8 @@ bool frontier_load_page(frontier *f, const fetch_record *r, buf *body, document 
 /* For a repair, which has changed the tables by itself: works out every count and every host's time anew. */
 void frontier_recount(frontier *f);
 void frontier_recover_fetch(frontier *f, uint64_t number); /* See recovery.h. */
-/* Queues a URL that has been through the door before and has lost its record. False if it has one. */
+/* Queues a URL that has been through the door before and has lost its record or its version. False if it has
+ * not. */
 bool frontier_restore(frontier *f, const offer *o);
 
 /* Begins a run, with `places` hosts at work at once. No request may leave before the next commit. */

@@ -91,6 +91,16 @@ span permission_sitemaps(permissions *p, host *h, uint32_t origin)
     return robots_sitemaps(load_rules(p, h, origin));
 }
 
+static bool has_same_signal(const permissions *p, span old_file, span new_file)
+{
+    robots *old = robots_parse(old_file, p->env->settings->token),
+           *new = robots_parse(new_file, p->env->settings->token);
+    bool is_same = span_equal(robots_content_signal(old), robots_content_signal(new));
+    robots_free(old);
+    robots_free(new);
+    return is_same;
+}
+
 void permission_install(permissions *p, host *h, uint32_t origin, span file, usec fetched_at)
 {
     txn *t = p->env->txn;
@@ -98,6 +108,8 @@ void permission_install(permissions *p, host *h, uint32_t origin, span file, use
     if (!span_equal(robots_file_get(t, h->node.key, origin), file)) {
         if (o->robots_at)
             tasks_add_judge(t, skip_domain_of(host_domain_id(h)));
+        if (o->robots_at && !has_same_signal(p, robots_file_get(t, h->node.key, origin), file))
+            robots_note_new_wishes(t, h->node.key, origin, fetched_at + (p->env->wall - p->env->now));
         robots_file_put(t, h->node.key, origin, file);
         hosts_recall(p->hosts, h); /* What it has been fed was allowed by the old rules. */
     }

@@ -10,9 +10,7 @@ static url_record record_after(txn *t, uint64_t number, fetch_record fetch)
                     .depth = fetch.discovery.depth, .visit = fetch.visit, .latest = number};
     /* A newer fetch may have been lost with it. */
     r.revisit_at = REVISIT_NOW;
-    for (; !r.current && fetch_record_get(t, number, &fetch); number = fetch.previous)
-        r.current = fetch.failure ? 0 : number;
-    if (r.current) {
+    if ((r.current = fetch_last_success(t, number, &fetch))) {
         r.holds = !fetch_is_page(&fetch) ? HOLDS_OTHER : fetch.duplicate_of ? HOLDS_DUPLICATE : HOLDS_PAGE;
         r.scripts = fetch_scripting(&fetch);
     }

@@ -36,6 +36,16 @@ static void store_and_follow(const settler *s, const job *j, known_url *k, const
     versions_tell_done(s->env, k, number ? number : k->record.current);
 }
 
+static void skip_for_type(const settler *s, const job *j, known_url *k, const offer *o)
+{
+    /* The page that it was is gone, which takes a fetch in the log. Its turn is not over with that. */
+    if (k->record.holds >= HOLDS_PAGE) {
+        store_and_follow(s, j, k, &o->discovery);
+        url_set_revisit(s->urls, k, REVISIT_NOW);
+    }
+    url_skip_at_turn(s->urls, k, &o->url, (skip_entry){SKIP_TYPE, j->record.media_type, o->discovery});
+}
+
 static void conclude_known(const settler *s, const job *j, known_url *k, const offer *o)
 {
     /* The worker may have gone by an older discovery, or older settings. */
@@ -47,7 +57,7 @@ static void conclude_known(const settler *s, const job *j, known_url *k, const o
     else if (is_wanted_now && !j->is_revisit)
         url_queue(s->urls, STEP_TURN, k, k->record.visit, &o->url, &(queue_entry){o->discovery});
     else if (j->unwanted_type && !is_wanted_now)
-        url_skip_at_turn(s->urls, k, &o->url, (skip_entry){SKIP_TYPE, j->record.media_type, o->discovery});
+        skip_for_type(s, j, k, o);
     else if (!j->unwanted_type)
         store_and_follow(s, j, k, &o->discovery);
 }

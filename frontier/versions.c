@@ -98,7 +98,7 @@ bool versions_fill_job(versions *v, uint64_t number, job *j)
 }
 
 /* In a reply that only updates the old one, a header that is left out still holds. */
-static bool has_same_wishes(span now, span old, bool is_update)
+static bool has_same_headers_of_wishes(span now, span old, bool is_update)
 {
     static const char *const names[] = {"x-robots-tag", "tdm-reservation", "tdm-policy", "content-signal"};
     buf ours = {0}, theirs = {0};
@@ -114,8 +114,15 @@ static bool has_same_wishes(span now, span old, bool is_update)
     return is_same;
 }
 
+static bool has_same_wishes(versions *v, const job *j, const fetch_record *old, bool is_update)
+{
+    usec changed = robots_wishes_changed_at(v->env->txn, j->host, j->origin);
+    return (changed <= old->fetched_at || changed > j->record.fetched_at) &&
+           has_same_headers_of_wishes(j->record.response, old->response, is_update);
+}
+
 /* Text is hashed only here, when two versions differ, so a first crawl pays nothing for it. */
-static change change_from(versions *v, const url_record *r, fetch_record *now)
+static change change_from(versions *v, const job *j, const url_record *r, fetch_record *now)
 {
     fetch_record old;
     bool was_page = r->holds >= HOLDS_PAGE;
@@ -127,7 +134,7 @@ static change change_from(versions *v, const url_record *r, fetch_record *now)
     if (!fetch_record_get(v->env->txn, r->current, &old))
         return CHANGE_NONE;
     if (fetch_has_same_content(&old, now))
-        return has_same_wishes(now->response, old.response, false) ? CHANGE_NONE : CHANGE_MARKUP;
+        return has_same_wishes(v, j, &old, false) ? CHANGE_NONE : CHANGE_MARKUP;
     now->text_hash = fetch_text_hash(v->env->txn, v->coder, now);
     return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
@@ -136,7 +143,7 @@ bool versions_must_see_whole(versions *v, const job *j, const url_record *r)
 {
     fetch_record old;
     return j->record.status == 304 && j->is_conditional && fetch_record_get(v->env->txn, r->current, &old) &&
-           !has_same_wishes(j->record.response, old.response, true);
+           !has_same_wishes(v, j, &old, true);
 }
 
 /* With rendering turned off, the same shell does not take a rendered page away. */
@@ -161,7 +168,7 @@ static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (!span_equal(headers_get(now->response, kept[i]), headers_get(old.response, kept[i])))
             return false;
-    return has_same_wishes(now->response, old.response, false) &&
+    return has_same_wishes(v, j, &old, false) &&
            (!status_is_success(now->status) || has_same_bodies(now, &old));
 }
 
@@ -215,7 +222,7 @@ uint64_t versions_store(versions *v, const job *j, known_url *k, const discovery
     *record = record_of(v, j, r, l);
     if (record->has_body)
         record->duplicate_of = store_bodies(v, j, &k->key, record, number);
-    record->change = change_from(v, r, record);
+    record->change = change_from(v, j, r, record);
     log_append(v, record);
 
     if (record->failure) {

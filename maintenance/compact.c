@@ -1,11 +1,9 @@
 #include "maintenance/compact.h"
 
 #include "base/option.h"
-#include "dedup/keys.h"
 #include "frontier/stored_page.h"
+#include "storage/lookup.h"
 #include "storage/successor.h"
-
-#define WEIGHT_A_COMMIT (32 * MIB)
 
 typedef struct {
     const compact_plan *plan;
@@ -19,25 +17,19 @@ typedef struct {
     error *err;
 } compactor;
 
-static bool commit(compactor *c)
+static bool commit_if_heavy(compactor *c)
 {
-    pack_flush(&c->packs, c->to);
-    bool ok = txn_commit(c->to, c->err);
-    c->to = txn_write(c->copy);
-    c->has_failed_to_write = !ok;
-    return ok;
+    c->has_failed_to_write = !txn_commit_if_heavy(&c->to, c->err);
+    return !c->has_failed_to_write;
 }
 
 /* How many newer versions there are, up to the number that are kept. A failure is no version. */
 static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
 {
-    url u;
     url_record now;
     fetch_record step, later = {0};
-    if (c->plan->keep == UNLIMITED || !url_view(r->url, &u))
+    if (c->plan->keep == UNLIMITED || !url_record_find(c->from, r->url, &now))
         return 0;
-    url_key key = url_key_of(&u);
-    url_record_get(c->from, &key, &now);
     int64_t newer = 0;
     for (uint64_t at = now.current;
          at >= number && newer < c->plan->keep && fetch_record_get(c->from, at, &step); at = step.previous) {
@@ -54,8 +46,7 @@ static bool copy_stored(compactor *c, body_record *body)
     uint64_t offset = pack_append(&c->packs, c->to, SPAN(""));
     for (uint64_t at = 0; at < body->length; at += c->bytes.len) {
         c->bytes.len = 0;
-        if (!body_read_slice(c->from, body, at, MIB, &c->bytes) ||
-            (txn_weight(c->to) > WEIGHT_A_COMMIT && !commit(c)))
+        if (!body_read_slice(c->from, body, at, MIB, &c->bytes) || !commit_if_heavy(c))
             return false;
         pack_append(&c->packs, c->to, buf_span(&c->bytes));
     }
@@ -107,7 +98,7 @@ static bool copy_table(compactor *c, table which)
         else if (!copy_fetch(c, wire_fixed_at(scan_key(&rows), 0, 8), rows.value))
             return !c->has_failed_to_write &&
                    FAIL(c->err, "the crawl is damaged. Run tiptoe verify --repair first");
-        if (txn_weight(c->to) > WEIGHT_A_COMMIT && !commit(c))
+        if (!commit_if_heavy(c))
             return false;
     }
     return true;
@@ -122,8 +113,11 @@ static bool write_copy(compactor *c, store *original)
     for (table which = 0; ok && which < TABLE_COUNT; which++)
         ok = which == TABLE_BODIES || which == TABLE_PACKS || which == TABLE_FREED || copy_table(c, which);
     txn_delete(c->to, TABLE_META, SPAN(RESERVATION)); /* Its pieces have not come along. */
-    ok = ok && commit(c);
-    txn_abort(c->to);
+    pack_flush(&c->packs, c->to);
+    if (ok)
+        ok = txn_commit(c->to, c->err);
+    else
+        txn_abort(c->to);
     coder_free(c->coder);
     pack_close(&c->packs);
     buf_free(&c->bytes);

@@ -33,6 +33,18 @@ static void forget_url(txn *t, const url_key *key)
     txn_delete(t, TABLE_SEEDS, url_key_span(key));
 }
 
+/* Its older versions stay. */
+static void drop_version(txn *t, const url_key *key, url_record r)
+{
+    r.current = 0;
+    r.holds = HOLDS_NOTHING;
+    r.state = r.state == URL_FETCHED ? URL_FAILED : r.state;
+    if (r.flags & FOUND_AS_PART)
+        forget_url(t, key);
+    else
+        url_record_put(t, key, &r);
+}
+
 static void bury_fetch(txn *t, uint64_t number, span url_text)
 {
     fetch_record old;
@@ -48,7 +60,7 @@ static void bury_fetch(txn *t, uint64_t number, span url_text)
     if (url_view(url_text, &u)) {
         url_key key = url_key_of(&u);
         if (url_record_get(t, &key, &r) && url_record_shown(&r) == number)
-            forget_url(t, &key);
+            drop_version(t, &key, r);
     }
     coder_free(c);
 }

@@ -3,7 +3,7 @@
 /* The log is in the order of time, but for a clock that has been set back. */
 #define DISORDER DAY
 
-json_t *event_to_json(uint64_t cursor, const fetch_record *fetch)
+static json_t *event_to_json(uint64_t cursor, const fetch_record *fetch)
 {
     buf hex = {0};
     if (fetch->change != CHANGE_GONE)

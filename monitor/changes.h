@@ -5,8 +5,6 @@
 #include "export/query.h"
 #include "monitor/view.h"
 
-json_t *event_to_json(uint64_t cursor, const fetch_record *fetch);
-
 /* Newest first, from before a cursor (0: from the end). Gives {cursor, events}, where `cursor` is the newest
  * in the log. */
 json_t *changes_before(view *v, const query *q, uint64_t cursor, size_t most);

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define WEIGHT_A_COMMIT (64 * MIB)
-
 static void gather(txn *t, const entry *e, buf *bytes)
 {
     fetch_record r = e->record, old;
@@ -53,12 +51,9 @@ static bool gather_all(store *s, source *records, error *err)
         entry e;
         for (wire in = {buf_span(&batch), false}; has_more && wire_more(&in) && entry_decode(&in, &e);)
             gather(t, &e, &bytes);
-        if (ok && (!has_more || txn_weight(t) > WEIGHT_A_COMMIT)) {
-            ok = txn_commit(t, err);
-            t = txn_write(s);
-        }
+        ok = ok && txn_commit_if_heavy(&t, err);
     }
-    txn_abort(t);
+    ok = txn_commit(t, ok ? err : &(error){""}) && ok;
     buf_free(&batch);
     buf_free(&bytes);
     return ok;

@@ -53,7 +53,7 @@ json_t *pages_after(view *v, const json_t *filters, uint64_t cursor, size_t most
 {
     page_search s = {.pages = json_array(), .most = most, .cursor = cursor};
     uint64_t last = txn_last_number(v->txn, TABLE_LOG);
-    json_t *given = json_pack("{ssss}", "fields", "url,title,size,fetched_at", "memory", "256M");
+    json_t *given = json_pack("{ss}", "fields", "url,title,size,fetched_at");
     json_object_update_missing(given, (json_t *)filters);
     bool ok = export_plan_make(&s.plan, given, false, err);
     if (ok) {

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/sorter.h"
-#include "dedup/keys.h"
 #include "frontier/stored_page.h"
 #include "monitor/link_survey.h"
+#include "storage/lookup.h"
 
 #define SLOW_FETCH SECOND
 #define LARGE_PAGE MIB
@@ -57,12 +57,10 @@ static void note_chain(survey *s, const fetch_record *first)
 {
     json_t *urls = json_pack("[o]", json_text(first->url));
     fetch_record step = *first;
-    url u;
     url_record next;
-    while (step.location.len && json_array_size(urls) < LONGEST_CHAIN && url_view(step.location, &u)) {
+    while (step.location.len && json_array_size(urls) < LONGEST_CHAIN) {
         json_array_append_new(urls, json_text(step.location));
-        url_key key = url_key_of(&u);
-        url_record_get(s->view->txn, &key, &next);
+        url_record_find(s->view->txn, step.location, &next);
         if (span_equal(step.location, first->url) || !fetch_record_get(s->view->txn, next.current, &step))
             break;
     }
@@ -118,12 +116,8 @@ static void note_unlinked(survey *s, const fetch_record *r)
 
 static void survey_fetch(survey *s, uint64_t number, const fetch_record *r)
 {
-    url u;
     url_record now;
-    if (!url_view(r->url, &u))
-        return;
-    url_key key = url_key_of(&u);
-    if (!url_record_get(s->view->txn, &key, &now) || url_record_shown(&now) != number)
+    if (!url_record_find(s->view->txn, r->url, &now) || url_record_shown(&now) != number)
         return;
     if ((r->discovery.flags & (FOUND_AS_SEED | FOUND_AS_SITEMAP | FOUND_AS_PART)) && !r->discovery.hops)
         note_unlinked(s, r);
@@ -153,10 +147,9 @@ static void survey_entry(survey *s, const entry *e)
         !body_unpack(s->coder, doc.is_rendered ? e->rendered : e->stored, codings, fetch_content(r),
                      &s->body))
         return;
-    url_key key = url_key_of(&doc.url);
     doc.body = buf_span(&s->body);
-    if (url_record_get(s->view->txn, &key, &now) && fetch_record_get(s->view->txn, now.current, &gathered) &&
-        gathered.fetched_at == r->fetched_at)
+    if (url_record_find(s->view->txn, r->url, &now) &&
+        fetch_record_get(s->view->txn, now.current, &gathered) && gathered.fetched_at == r->fetched_at)
         link_survey_add(s->links, now.current, &gathered, &doc);
 }
 

@@ -12,7 +12,7 @@ static bool status_keeps_us_out(int status)
     return status == 401 || status == 403 || status == 407 || status == 429 || status == 451 || status > 599;
 }
 
-standing standing_of_fetch(const fetch_record *r)
+static standing standing_of_fetch(const fetch_record *r)
 {
     if (failure_is_stand_in(r->failure) || status_keeps_us_out(r->status) || r->failure == FAILURE_DAMAGED)
         return TARGET_UNCHECKED;

@@ -21,7 +21,6 @@ typedef struct {
 /* `elsewhere` is what targets_unfetched gave on other stores, or NULL. */
 void target_find(view *v, const json_t *elsewhere, span url_text, target *out);
 void target_free(target *t);
-standing standing_of_fetch(const fetch_record *r);
 
 /* The broken and unchecked URLs that have no fetch: an object of [standing, why] by URL. */
 json_t *targets_unfetched(view *v);

@@ -1,6 +1,5 @@
 #include "monitor/view.h"
 
-#include "dedup/keys.h"
 #include "storage/lookup.h"
 
 #define ROWS_A_SNAPSHOT 5000
@@ -55,21 +54,11 @@ json_t *view_time(const view *v, usec crawl_time)
     return json_time_or_null(crawl_time ? v->wall + (crawl_time - v->now) : 0);
 }
 
-static bool find_record(view *v, span url_text, url_record *record)
-{
-    url u;
-    *record = (url_record){0};
-    if (!url_view(url_text, &u))
-        return false;
-    url_key key = url_key_of(&u);
-    return url_record_get(v->txn, &key, record);
-}
-
 bool view_step_back(view *v, const discovery *d, fetch_record *out)
 {
     url_record source = {.current = d->via};
     if (!d->via)
-        find_record(v, d->via_url, &source);
+        url_record_find(v->txn, d->via_url, &source);
     return fetch_record_get(v->txn, source.current, out);
 }
 
@@ -80,7 +69,7 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
     text->len = 0;
     if (url_parse_typed(typed, text, &guessed) != URL_OK)
         return FAIL(err, "'%.*s' is not an http or https URL", SPAN_ARG(span_first(typed, 200)));
-    find_record(v, buf_span(text), record);
+    url_record_find(v->txn, buf_span(text), record);
     buf form = {0}, other = {0};
     for (size_t i = 0; guessed && i < COUNT_OF(forms); i++) {
         url_record found;
@@ -88,7 +77,7 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
         form.len = other.len = 0;
         buf_printf(&form, "%s%.*s", forms[i], SPAN_ARG(span_trim(typed)));
         if (url_parse(buf_span(&form), NULL, NULL, &other) == URL_OK &&
-            find_record(v, buf_span(&other), &found) &&
+            url_record_find(v->txn, buf_span(&other), &found) &&
             !(found.state == URL_SKIPPED && skip_entry_get(v->txn, &found, &skipped) &&
               skipped.reason == SKIP_FALLBACK)) {
             *record = found;
@@ -99,7 +88,7 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
     url_record routed;
     buf_set(&other, buf_span(text));
     url_add_route(typed, &other);
-    if (find_record(v, buf_span(&other), &routed)) {
+    if (url_record_find(v->txn, buf_span(&other), &routed)) {
         *record = routed;
         buf_swap(text, &other);
     }
@@ -115,7 +104,7 @@ bool view_follow_redirects(view *v, buf *text, url_record *record)
         if (!fetch_record_get(v->txn, record->current, &fetch) || !fetch.location.len)
             return true;
         buf_set(text, fetch.location);
-        find_record(v, fetch.location, record);
+        url_record_find(v->txn, fetch.location, record);
     }
     return false;
 }

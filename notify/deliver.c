@@ -142,12 +142,13 @@ static delivery judge(const mail *m, CURLcode result, long status, error *err)
     return span_among(span_of(code), "401 404 405 410 530 534 535") ? REFUSED_WHATEVER_IT_HOLDS : REFUSED;
 }
 
-delivery deliver(const channel_config *channel, const json_t *alerts, const atomic_bool *cancel, error *err)
+delivery deliver(const channel_config *channel, const json_t *alerts, bool waits_for_all,
+                 const atomic_bool *cancel, error *err)
 {
     CURL *easy = mem_checked(curl_easy_init());
     json_t *digest = make_digest(channel, alerts);
     buf body = {0};
-    mail m = {0};
+    mail m = {.waits_for_all = waits_for_all};
     bool is_mail = channel_is_mail(channel);
     if (is_mail)
         mail_prepare(&m, easy, channel, digest);

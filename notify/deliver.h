@@ -14,8 +14,9 @@ typedef enum {
 } delivery;
 
 /* `alerts` is a list of objects with "id" and "message". `cancel` may be NULL. No error names the URL, which
- * may be a secret. */
-delivery deliver(const channel_config *channel, const json_t *alerts, const atomic_bool *cancel, error *err);
+ * may be a secret. With `waits_for_all`, a mail is deferred if one of its recipients is. */
+delivery deliver(const channel_config *channel, const json_t *alerts, bool waits_for_all,
+                 const atomic_bool *cancel, error *err);
 
 /* The object that stands for one alert. Takes `facts`, which has some of ALERT_NAMES. */
 json_t *alert_make(const char *id, const char *event, const char *message_template, json_t *facts);

@@ -111,8 +111,8 @@ static int follow_dialogue(CURL *easy, curl_infotype kind, char *bytes, size_t l
         buf_set(&m->asked, span_begins(line, "RCPT TO:") ? span_after(line, strlen("RCPT TO:")) : SPAN(""));
     if (kind != CURLINFO_HEADER_IN || !m->asked.len)
         return 0;
-    m->is_deferred |= span_begins(line, "4");
-    if (span_begins(line, "5"))
+    m->is_deferred |= m->waits_for_all && span_begins(line, "4");
+    if (!m->is_deferred && !span_begins(line, "2"))
         error_set(&m->refused, "%s%sthe server refused %s with %.3s", m->refused.text,
                   m->refused.text[0] ? "; " : "", buf_text(&m->asked), line.ptr);
     m->asked.len = 0;

@@ -6,11 +6,12 @@
 #include <curl/curl.h>
 
 typedef struct {
+    bool waits_for_all;
     buf text;
     span unsent;
     struct curl_slist *recipients;
     buf asked;        /* The recipient that the server has yet to answer for. */
-    error refused;    /* Those that it has refused for good, or empty. */
+    error refused;    /* Those that it has refused, or empty. */
     bool is_deferred; /* It cannot take one of them now. */
 } mail;
 

@@ -89,6 +89,14 @@ static void take_up_again(notifier *n, const char *channel)
     for (scan rows = scan_prefix(TABLE_ALERTS, (span){aside, 8});
          scan_next(frontier_txn(n->frontier), &rows);)
         move_alert(n, channel, scan_key(&rows), false);
+    /* A repair may have dropped some. */
+    int64_t count = 0;
+    aside[7] ^= 1;
+    for (scan rows = scan_prefix(TABLE_ALERTS, (span){aside, 8});
+         scan_next(frontier_txn(n->frontier), &rows);)
+        count++;
+    json_put_int(channel_state(n, channel), "queued", count);
+    json_put_int(channel_state(n, channel), "set_aside", 0);
 }
 
 static bool start_senders(notifier *n, const nats_address *feed, error *err)
@@ -308,8 +316,8 @@ static void set_refused_aside(notifier *n, const outlet *o, const sender_state *
     }
     if (sent->last_refusal.text[0] &&
         strcmp(sent->last_refusal.text, json_get_text(state, "last_refusal")) != 0)
-        say("the channel %s: %s. What it did not take is set aside until the next run", o->name,
-            sent->last_refusal.text);
+        say("the channel %s: %s%s", o->name, sent->last_refusal.text,
+            refused.len ? ". What it did not take is set aside until the next run" : "");
     json_put_text(state, "last_refusal", sent->last_refusal.text);
     buf_free(&refused);
 }
@@ -385,8 +393,8 @@ void notifier_send_failure(notifier *n, const char *detail)
         error err;
         BUF_EACH (n->config.channels, const channel_config, channel)
             if (rule->events[ALERT_FAILED] && rule_uses(rule, channel->name) &&
-                deliver(channel, alerts, NULL, &err) != DELIVERED)
-                say("the alert for %s could not be sent: %s", channel->name, err.text);
+                deliver(channel, alerts, false, NULL, &err) != DELIVERED)
+                say("the alert for the channel %s: %s", channel->name, err.text);
         json_decref(alerts);
     }
     json_decref(about);

@@ -6,6 +6,7 @@
 #include "notify/deliver.h"
 
 #define ALERTS_A_DIGEST 500
+#define PATIENCE_WITH_A_RECIPIENT 11 /* Tries: about 20 minutes, which outlasts greylisting. */
 #define EVENTS_AT_ONCE 500
 #define LONGEST_BACKOFF (5 * MINUTE)
 
@@ -16,7 +17,7 @@ struct sender {
     buf numbers;                   /* Of its alerts. */
     /* After a refusal, smaller digests follow at once, until all up to `suspect_end` is taken or set aside.
      */
-    size_t most;
+    size_t most, deferrals;
     uint64_t suspect_end;
 
     nats_address address;
@@ -60,7 +61,9 @@ static bool send_alerts(sender *s, sender_state *state)
     size_t count = json_array_size(s->digest);
     if (!count)
         return true;
-    delivery outcome = deliver(s->channel, s->digest, &s->is_cancelled, &state->last_error);
+    delivery outcome = deliver(s->channel, s->digest, s->deferrals < PATIENCE_WITH_A_RECIPIENT,
+                               &s->is_cancelled, &state->last_error);
+    s->deferrals = outcome == DEFERRED ? s->deferrals + 1 : 0;
     if (outcome == DEFERRED)
         return false;
     json_array_clear(s->digest);

@@ -5,7 +5,8 @@
 
 #define SAMPLE_BYTES 8000
 
-const charset *declared_charset(const document *doc, span *body)
+/* By the byte order mark, which it takes off *body, or else by the header. NULL if neither says. */
+static const charset *declared_charset(const document *doc, span *body)
 {
     const charset *marked = charset_take_bom(body);
     return marked ? marked
@@ -36,7 +37,7 @@ static span assigned_value(span text, const char *name)
     return span_first(text, len);
 }
 
-const charset *xml_declared_charset(span body)
+static const charset *xml_declared_charset(span body)
 {
     if (!span_starts(body, SPAN("<?xml")))
         return NULL;

@@ -4,9 +4,6 @@
 #include "parser/document.h"
 #include "parser/tags.h"
 
-/* By the byte order mark, which it takes off *body, or else by the header. NULL if neither says. */
-const charset *declared_charset(const document *doc, span *body);
-const charset *xml_declared_charset(span body);
 /* The encoding of a text that is not HTML. Takes any byte order mark off *body. */
 const charset *document_text_charset(const document *doc, span *body);
 

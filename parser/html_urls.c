@@ -109,6 +109,14 @@ static span text_after_tag(const tag_scanner *scanner)
     return span_cut(&rest, '<');
 }
 
+/* Most attributes are a class, an id or an anchor's target, and their first letters tell so. */
+static bool may_name_asset(const tag *t, span attribute)
+{
+    char first = to_lower(attribute.ptr[0]);
+    return attribute.len > 2 && (first == 's' || first == 'd' || first == 'p' || first == 'b' ||
+                                 first == 'i' || first == 'x' || (first == 'h' && t->kind != TAG_A));
+}
+
 static void read_assets(html_urls *p, const tag *t)
 {
     if (t->kind == TAG_STYLE)
@@ -117,6 +125,8 @@ static void read_assets(html_urls *p, const tag *t)
     if (!type.len || span_among(type, "module importmap text/javascript application/javascript"))
         note(p, t->content, LINK_ASSET, span_is(type, "importmap") ? AS_IMPORT_MAP : AS_SCRIPT);
     for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
+        if (!may_name_asset(t, name))
+            continue;
         if (span_is(name, "style") || (span_among(name, LAZY_BACKGROUNDS) && span_begins(value, "url(")))
             note(p, value, LINK_ASSET, AS_STYLE_ATTRIBUTE);
         else if (span_among(name,
@@ -137,7 +147,9 @@ static void read_the_rest(html_urls *p, const tag *t)
              AS_URL);
     else if (span_is(t->name, "form"))
         note(p, tag_attribute(t, "action"), LINK_ENDPOINT, AS_URL);
-    else if (span_among(t->name, "blockquote q ins del"))
+    else if (t->attributes.len > strlen("cite=") &&
+             (span_is(t->name, "blockquote") || span_is(t->name, "q") || span_is(t->name, "ins") ||
+              span_is(t->name, "del")))
         note(p, tag_attribute(t, "cite"), 0, AS_URL);
 }
 

@@ -101,6 +101,14 @@ size_t fetch_kept_bodies(const fetch_record *r, body_ref out[2])
     return fetch_keeps_body(r) ? 1 + (r->rendered.size > 0) : 0;
 }
 
+uint64_t fetch_last_success(txn *t, uint64_t number, fetch_record *out)
+{
+    for (; fetch_record_get(t, number, out); number = out->previous)
+        if (!out->failure)
+            return number;
+    return 0;
+}
+
 span discovery_source(txn *t, const discovery *l)
 {
     fetch_record source;

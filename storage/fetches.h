@@ -53,6 +53,8 @@ bool fetch_record_decode(span bytes, fetch_record *out);
 
 /* False if it is missing or damaged, which does not fail the transaction. */
 bool fetch_record_get(txn *t, uint64_t number, fetch_record *out);
+/* That fetch, or else the same URL's last before it that did not fail. Gives its number, or 0. */
+uint64_t fetch_last_success(txn *t, uint64_t number, fetch_record *out);
 /* The URL of the page that a discovery came from, or an empty span. */
 span discovery_source(txn *t, const discovery *l);
 /* The seed that its redirects led from. */

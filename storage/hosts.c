@@ -226,3 +226,24 @@ void robots_file_put(txn *t, host_id id, uint32_t origin, span file)
     if (file.len > LARGEST_UNCHECKED_ROBOTS)
         txn_put(t, TABLE_ROBOTS, (span){key, sizeof key}, (span){checksum, sizeof checksum});
 }
+
+static span wishes_key(char bytes[ROBOTS_KEY_BYTES + 1], host_id id, uint32_t origin)
+{
+    robots_key(bytes, id, origin);
+    bytes[ROBOTS_KEY_BYTES] = 'w';
+    return (span){bytes, ROBOTS_KEY_BYTES + 1};
+}
+
+usec robots_wishes_changed_at(txn *t, host_id id, uint32_t origin)
+{
+    char key[ROBOTS_KEY_BYTES + 1];
+    span time;
+    return txn_get(t, TABLE_ROBOTS, wishes_key(key, id, origin), &time) ? (usec)wire_fixed_at(time, 0, 8) : 0;
+}
+
+void robots_note_new_wishes(txn *t, host_id id, uint32_t origin, usec time)
+{
+    char key[ROBOTS_KEY_BYTES + 1], bytes[8];
+    wire_set_fixed(bytes, (uint64_t)time, sizeof bytes);
+    txn_put(t, TABLE_ROBOTS, wishes_key(key, id, origin), (span){bytes, sizeof bytes});
+}

@@ -134,3 +134,6 @@ static inline span due_key_span(const due_key *key)
 span robots_file_get(txn *t, host_id id, uint32_t origin);
 void robots_file_put(txn *t, host_id id, uint32_t origin, span file);
 bool robots_row_is_sound(txn *t, span key, span file);
+/* When its robots.txt last came with other wishes than before, on the wall clock, or 0. */
+usec robots_wishes_changed_at(txn *t, host_id id, uint32_t origin);
+void robots_note_new_wishes(txn *t, host_id id, uint32_t origin, usec time);

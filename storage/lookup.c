@@ -1,5 +1,7 @@
 #include "storage/lookup.h"
 
+#include "dedup/keys.h"
+
 bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
                      discovery *out)
 {
@@ -25,6 +27,16 @@ bool url_record_read(txn *t, const url_key *key, const url_record *r, const host
     out->flags = r->flags;
     out->depth = r->depth;
     return true;
+}
+
+bool url_record_find(txn *t, span url_text, url_record *out)
+{
+    url u;
+    *out = (url_record){0};
+    if (!url_view(url_text, &u))
+        return false;
+    url_key key = url_key_of(&u);
+    return url_record_get(t, &key, out);
 }
 
 scan queue_scan(host_id host, uint32_t origin, uint64_t position)

@@ -8,6 +8,9 @@
 bool url_record_read(txn *t, const url_key *key, const url_record *r, const host_record *host, buf *text,
                      discovery *out);
 
+/* False, with a zeroed record, for a text that is no URL or one that the crawl has not met. */
+bool url_record_find(txn *t, span url_text, url_record *out);
+
 /* Walks one origin's queue from a place on. */
 scan queue_scan(host_id host, uint32_t origin, uint64_t position);
 

@@ -74,6 +74,19 @@ static bool has_rows_in_bounds(const page_file *f, const char *page, bool is_lea
     return true;
 }
 
+static span key_at(const char *page, size_t index)
+{
+    return (span){row_at(page, index)->key, row_at(page, index)->key_len};
+}
+
+static bool has_keys_in_order(const char *page, bool is_leaf)
+{
+    for (size_t i = is_leaf ? 1 : 2; i < leaf_row_count(page); i++)
+        if (span_compare(key_at(page, i - 1), key_at(page, i)) >= 0)
+            return false;
+    return true;
+}
+
 bool page_is_sound(const page_file *f, const char *page, size_t number, bool is_leaf)
 {
     const page_header *h = header_of(page);
@@ -84,7 +97,8 @@ bool page_is_sound(const page_file *f, const char *page, size_t number, bool is_
     unsigned char bit = (unsigned char)(1 << number % 8);
     if (f->checked && (number >= f->checked_count || (f->checked[number / 8] & bit)))
         return true;
-    bool is_sound = has_rows_in_bounds(f, page, is_leaf);
+    bool is_sound =
+        has_rows_in_bounds(f, page, is_leaf) && (f->has_native_keys || has_keys_in_order(page, is_leaf));
     if (is_sound && f->checked)
         f->checked[number / 8] |= bit;
     return is_sound;
@@ -137,8 +151,7 @@ static size_t child_for(const char *branch, span key)
     size_t low = 0;
     for (size_t high = leaf_row_count(branch); high - low > 1;) {
         size_t middle = (low + high) / 2;
-        const page_row *row = row_at(branch, middle);
-        *(span_compare(key, (span){row->key, row->key_len}) < 0 ? &high : &low) = middle;
+        *(span_compare(key, key_at(branch, middle)) < 0 ? &high : &low) = middle;
     }
     return low;
 }
@@ -249,6 +262,8 @@ static void visit_free_list(void *context, span key, span list)
 bool free_pages_walk(const page_file *f, const head_page *head, const tree_visitor *v)
 {
     free_walk w = {v, head->last_page, true};
-    return tree_walk(f, &head->free_pages, &(tree_visitor){.on_page = NULL}) &&
-           tree_walk(f, &head->free_pages, &(tree_visitor){&w, visit_free_list}) && w.is_sound;
+    page_file own = *f;
+    own.has_native_keys = true;
+    return tree_walk(&own, &head->free_pages, &(tree_visitor){v->context, .on_page = v->on_page}) &&
+           tree_walk(&own, &head->free_pages, &(tree_visitor){&w, visit_free_list}) && w.is_sound;
 }

@@ -32,6 +32,7 @@ typedef struct {
     size_t page_size, count;
     atomic_uchar *checked; /* A bit for each page whose rows were found in bounds. May be NULL. */
     size_t checked_count;
+    bool has_native_keys; /* They are numbers in this machine's order, as in the tree of free pages. */
 } page_file;
 
 bool page_is_sound(const page_file *f, const char *page, size_t number, bool is_leaf);
@@ -56,7 +57,7 @@ typedef struct {
     bool keeps_values; /* Also those behind a damaged header, since they have checksums. */
 } tree_visitor;
 
-/* Each gives whether all was sound. The last gives `on_page` the free pages too. */
+/* Each gives whether all was sound. The last gives `on_page` the free pages too, and calls nothing else. */
 bool tree_walk(const page_file *f, const page_tree *tree, const tree_visitor *v);
 bool leaf_walk(const page_file *f, size_t number, const tree_visitor *v);
 bool free_pages_walk(const page_file *f, const head_page *head, const tree_visitor *v);

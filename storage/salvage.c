@@ -6,8 +6,6 @@
 
 #include <fcntl.h>
 
-#define WEIGHT_A_COMMIT (32 * MIB)
-
 typedef struct {
     page_file file;
     head_page head;
@@ -18,6 +16,7 @@ typedef struct {
     store *to;
     txn *txn;
     table table;
+    span last_key;
     unsigned char *reached; /* A bit for each page. */
     size_t page_count;
     table lost_branch; /* TABLE_COUNT if none has. */
@@ -79,10 +78,16 @@ static void copy_row(void *context, span key, span value)
         s->ok = s->ok && store_reads_format(s->to, version, s->err);
     else if (s->ok && key.len <= KEY_MOST_BYTES)
         txn_put(s->txn, s->table, key, value);
-    if (s->ok && txn_weight(s->txn) > WEIGHT_A_COMMIT) {
-        s->ok = txn_commit(s->txn, s->err);
-        s->txn = txn_write(s->to);
-    }
+    s->ok = s->ok && txn_commit_if_heavy(&s->txn, s->err);
+}
+
+/* A key that is out of order is damage too, which to write the rows anew mends. */
+static void copy_next_row(void *context, span key, span value)
+{
+    salvager *s = context;
+    s->result->damaged_pages += key.len > KEY_MOST_BYTES || span_compare(key, s->last_key) <= 0;
+    s->last_key = key;
+    copy_row(s, key, value);
 }
 
 static void mark_reached(void *context, size_t number)
@@ -106,7 +111,6 @@ static void copy_orphans(salvager *s, const snapshot *from)
 {
     tree_visitor marker = {s, .on_page = mark_reached};
     tree_walk(&from->file, &from->head.tables, &marker);
-    tree_walk(&from->file, &from->head.free_pages, &marker);
     bool knows_free_pages = free_pages_walk(&from->file, &from->head, &marker);
     s->result->damaged_pages += !knows_free_pages;
     s->table = s->lost_branch;
@@ -125,9 +129,9 @@ static void copy_tables(salvager *s, const snapshot *from, const snapshot *befor
     s->result->has_lost_meta = lacks_meta;
     if (lacks_meta && before)
         tree_walk(&before->file, &before->trees[TABLE_META], &(tree_visitor){s, copy_row});
-    for (s->table = 0; s->table < TABLE_COUNT; s->table++)
+    for (s->table = 0; s->table < TABLE_COUNT; s->table++, s->last_key.len = 0)
         tree_walk(&from->file, &from->trees[s->table],
-                  &(tree_visitor){s, copy_row, mark_reached, count_damage, s->table == TABLE_PACKS});
+                  &(tree_visitor){s, copy_next_row, mark_reached, count_damage, s->table == TABLE_PACKS});
     copy_orphans(s, from);
 }
 

@@ -4,12 +4,13 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <lmdb.h>
 #include <unistd.h>
 
-#define FIRST_MAP_BYTES (256 * MIB)
-#define WRITES_A_COMMIT 2000
-#define MOST_BYTES_A_COMMIT (64 * MIB)
+#define FIRST_MAP_BYTES MIB
+#define SLACK_BYTES (64 * KIB) /* For a commit's list of free pages. */
+#define PAGES_A_WRITE 16       /* At the most: its path is copied and split. */
 
 struct scratch {
     char *folder;
@@ -18,7 +19,8 @@ struct scratch {
     MDB_txn *txn;
     MDB_dbi table;
     int code;
-    unsigned writes;
+    size_t room;     /* Bytes that are allotted and surely free. */
+    size_t replaced; /* At most so many may lie in pages of large values that have left the tree. */
 };
 
 scratch *scratch_new(const char *folder)
@@ -43,14 +45,15 @@ void scratch_free(scratch *s)
     free(s);
 }
 
-/* Without a lock, a transaction may pass from thread to thread. */
+/* Without a lock, a transaction may pass from thread to thread. Keys are hashes, so each write lands on
+ * another page; through the map, a page is written to the disk once in a while and not at each commit. */
 static int open_file(scratch *s)
 {
     char *path = file_join(s->folder, ".temporary-XXXXXX");
     int fd = mkstemp(path), code = fd < 0 ? errno : mdb_env_create(&s->env);
     if (!code) {
         mdb_env_set_mapsize(s->env, FIRST_MAP_BYTES);
-        code = mdb_env_open(s->env, path, MDB_NOSUBDIR | MDB_NOSYNC | MDB_NOLOCK, 0600);
+        code = mdb_env_open(s->env, path, MDB_NOSUBDIR | MDB_NOSYNC | MDB_NOLOCK | MDB_WRITEMAP, 0600);
     }
     if (fd >= 0) {
         unlink(path);
@@ -60,24 +63,51 @@ static int open_file(scratch *s)
     return code;
 }
 
-static int renew(scratch *s)
+static int begin(scratch *s, size_t map_bytes)
 {
-    int code = s->txn ? mdb_txn_commit(s->txn) : open_file(s);
-    s->txn = NULL;
-    s->writes = 0;
-    MDB_envinfo info;
-    if (!code && !(code = mdb_env_info(s->env, &info)) &&
-        info.me_last_pgno * 4 * KIB + MOST_BYTES_A_COMMIT > info.me_mapsize)
-        code = mdb_env_set_mapsize(s->env, 2 * info.me_mapsize);
+    int code = mdb_env_set_mapsize(s->env, map_bytes);
     if (!code)
         code = mdb_txn_begin(s->env, NULL, 0, &s->txn);
     return code ? code : mdb_dbi_open(s->txn, NULL, 0, &s->table);
 }
 
-static bool is_usable(scratch *s)
+/* At the most: the transaction may have copied each page of the tree once. */
+static size_t bytes_in_use(const scratch *s, const MDB_envinfo *info)
 {
-    if (!s->code && (!s->txn || s->writes >= WRITES_A_COMMIT))
-        s->code = renew(s);
+    MDB_stat tree;
+    mdb_stat(s->txn, s->table, &tree);
+    size_t pages = info->me_last_pgno + tree.ms_branch_pages + tree.ms_leaf_pages + tree.ms_overflow_pages;
+    return pages * tree.ms_psize + s->replaced;
+}
+
+/* The map can grow only between transactions. Its space is allotted before it is used, since a full disk
+ * behind a map would be SIGBUS. */
+static int allot(scratch *s, size_t need)
+{
+    MDB_envinfo info;
+    mdb_filehandle_t fd;
+    mdb_env_info(s->env, &info);
+    mdb_env_get_fd(s->env, &fd);
+    size_t used = bytes_in_use(s, &info);
+    s->room = need + used / 8;
+    size_t end = used + s->room + used / 64 + SLACK_BYTES;
+    if (end <= info.me_mapsize)
+        return posix_fallocate(fd, 0, (off_t)end);
+    int code = mdb_txn_commit(s->txn);
+    s->txn = NULL;
+    s->room = s->replaced = 0;
+    return code ? code : begin(s, 4 * info.me_mapsize);
+}
+
+static bool make_room(scratch *s, size_t value_bytes)
+{
+    if (!s->code && !s->env && !(s->code = open_file(s)))
+        s->code = begin(s, FIRST_MAP_BYTES);
+    size_t need = value_bytes + PAGES_A_WRITE * (size_t)sysconf(_SC_PAGESIZE);
+    while (!s->code && s->room < need)
+        s->code = allot(s, need);
+    s->room -= s->code ? 0 : need;
+    s->replaced += value_bytes > KIB ? value_bytes + 4 * KIB : 0;
     return !s->code;
 }
 
@@ -85,7 +115,7 @@ bool scratch_get(scratch *s, char kind, span key, span *value)
 {
     wide_hash hash = wide_hash_of(key, s->seed + (unsigned char)kind);
     MDB_val k = {sizeof hash, &hash}, v;
-    if (!is_usable(s) || mdb_get(s->txn, s->table, &k, &v))
+    if (!s->txn || s->code || mdb_get(s->txn, s->table, &k, &v))
         return false;
     if (value)
         *value = (span){v.mv_data, v.mv_size};
@@ -96,11 +126,10 @@ static bool put(scratch *s, char kind, span key, span value, unsigned flags)
 {
     wide_hash hash = wide_hash_of(key, s->seed + (unsigned char)kind);
     MDB_val k = {sizeof hash, &hash}, v = {value.len, (void *)value.ptr};
-    int code = is_usable(s) ? mdb_put(s->txn, s->table, &k, &v, flags) : s->code;
+    int code = make_room(s, value.len) ? mdb_put(s->txn, s->table, &k, &v, flags) : s->code;
     if (code == MDB_KEYEXIST)
         return false;
     s->code = code;
-    s->writes++;
     return true;
 }
 

@@ -36,6 +36,20 @@ bool store_exists(const char *folder)
     return data_file_size(folder) > 0;
 }
 
+bool store_is_readable_by_all(const char *folder)
+{
+    char *path = file_join(folder, DATA_FILE), *real = realpath(path, NULL);
+    struct stat info;
+    bool is = real && stat(real, &info) == 0 && (info.st_mode & S_IROTH);
+    for (char *end; is && (end = strrchr(real, '/')) != real;) {
+        *end = '\0';
+        is = stat(real, &info) == 0 && (info.st_mode & S_IXOTH);
+    }
+    free(real);
+    free(path);
+    return is;
+}
+
 void store_remove(const char *folder)
 {
     char *path = file_join(folder, PARTIALS_FOLDER);

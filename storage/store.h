@@ -24,6 +24,7 @@ void store_close(store *s); /* Accepts NULL. */
 /* Deletes a crawl that no one has open, and its folder if nothing else is in that. */
 void store_remove(const char *folder);
 bool store_exists(const char *folder);
+bool store_is_readable_by_all(const char *folder);
 /* Whether some process holds the writer's lock. */
 bool store_is_busy(const char *folder);
 

@@ -34,11 +34,13 @@ bool store_keep_damaged_file(const store *s, error *err)
 {
     int folder = open(s->folder, O_PATH | O_CLOEXEC);
     unlinkat(folder, DAMAGED_FILE, 0);
-    /* Some file systems have no links. */
-    bool ok = linkat(folder, DATA_FILE, folder, DAMAGED_FILE, 0) == 0 || errno == EPERM;
+    bool ok = linkat(folder, DATA_FILE, folder, DAMAGED_FILE, 0) == 0;
     int cause = errno;
     close(folder);
-    return ok || store_fail(s, cause, err);
+    return ok || FAIL(err,
+                      "cannot keep the damaged file as %s/" DAMAGED_FILE
+                      ": %s. Repair a copy of the folder on a disk that has hard links",
+                      s->folder, strerror(cause));
 }
 
 /* LMDB's table of readers belongs to one data file. Readers that are open keep the old pair, and

@@ -9,7 +9,7 @@
     X(META, "meta")         /* name -> the format version, the settings, the state */                        \
     X(HOSTS, "hosts")       /* host id -> host_record */                                                     \
     X(DUE, "due")           /* lane, time, host id -> nothing: hosts that have work */                       \
-    X(ROBOTS, "robots")     /* host id, origin -> robots.txt */                                              \
+    X(ROBOTS, "robots")     /* host id, origin -> robots.txt; with one more byte, notes on it */             \
     X(QUEUE, "queue")       /* host id, origin, number -> queue_entry */                                     \
     X(URLS, "urls")         /* url_key -> url_record */                                                      \
     X(REVISITS, "revisits") /* host id, time, the rest of a url_key -> nothing */                            \

@@ -8,6 +8,7 @@
 
 #define PAGE_BYTES 4096
 #define NUMBER_BYTES 8
+#define WEIGHT_A_COMMIT (32 * MIB)
 #define TOUCHED_BITS (1 << 18)
 
 struct txn {
@@ -61,6 +62,16 @@ bool txn_commit(txn *t, error *err)
     }
     bool ok = !t->code || store_fail(t->store, t->code, err);
     txn_abort(t);
+    return ok;
+}
+
+bool txn_commit_if_heavy(txn **t, error *err)
+{
+    if ((*t)->weight <= WEIGHT_A_COMMIT)
+        return true;
+    store *s = (*t)->store;
+    bool ok = txn_commit(*t, err);
+    *t = txn_write(s);
     return ok;
 }
 

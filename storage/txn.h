@@ -16,6 +16,8 @@ txn *txn_read(store *s);
 txn *txn_write(store *s); /* From one thread at a time. */
 /* Each ends the transaction. The commit of a writer is synced. */
 bool txn_commit(txn *t, error *err);
+/* For a long run of writes: once they hold much memory, commits them and puts a new transaction in *t. */
+bool txn_commit_if_heavy(txn **t, error *err);
 void txn_abort(txn *t); /* Accepts NULL. */
 
 bool txn_failed(const txn *t);

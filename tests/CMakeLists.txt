@@ -29,4 +29,4 @@ set_tests_properties(conformance PROPERTIES SKIP_RETURN_CODE 77)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME end_to_end COMMAND ${PYTEST} -q -rs -n 4 -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
-set_tests_properties(end_to_end PROPERTIES ENVIRONMENT TIPTOE=$<TARGET_FILE:tiptoe> TIMEOUT 7200)
+set_tests_properties(end_to_end PROPERTIES ENVIRONMENT TIPTOE=$<TARGET_FILE:tiptoe> TIMEOUT 7200 COST 1000)

@@ -40,7 +40,7 @@ async function pageText({ url, visits }) {
     const [page, other] = await Promise.all([ask("page", versions.length > 1 ? { url, visit: newer.value } : { url }),
       older.value && ask("page", { url, visit: older.value })]);
     title.textContent = page.title ?? "Text";
-    place.replaceChildren(page.text_error ? note(page.text_error) : other ? difference(other.markdown, page.markdown) : element("pre", {}, page.markdown),
+    place.replaceChildren(page.text_error || other.text_error ? note(page.text_error ?? other.text_error) : other ? difference(other.markdown, page.markdown) : element("pre", {}, page.markdown),
       page.is_cut ? note("This is only its start. A download has all of it.") : "");
   };
   newer.onchange = older.onchange = () => draw().catch((problem) => place.replaceChildren(note(problem.message)));

@@ -29,10 +29,20 @@ function stepsBetween(a, b) {
   return steps;
 }
 
+/** @param {string[]} a @param {string[]} b @returns {Step[]} */
+function stepsPastCommonEnds(a, b) {
+  let start = 0;
+  let end = 0;
+  while (start < Math.min(a.length, b.length) && a[start] === b[start]) start++;
+  while (start + end < Math.min(a.length, b.length) && a.at(-1 - end) === b.at(-1 - end)) end++;
+  const same = (/** @type {string[]} */ lines) => lines.map((line) => /** @type {Step} */ ([" ", line]));
+  return [...same(a.slice(0, start)), ...stepsBetween(a.slice(start, a.length - end), b.slice(start, b.length - end)), ...same(a.slice(a.length - end))];
+}
+
 /** @param {string} older @param {string} newer */
 export function difference(older, newer) {
   if (older === newer) return note("The two have the same text.");
-  const steps = stepsBetween(older.split("\n").filter(Boolean), newer.split("\n").filter(Boolean));
+  const steps = stepsPastCommonEnds(older.split("\n").filter(Boolean), newer.split("\n").filter(Boolean));
   const isNear = (/** @type {number} */ at) => steps.slice(Math.max(at - CONTEXT_LINES, 0), at + CONTEXT_LINES + 1).some(([sign]) => sign !== " ");
   const shown = element("pre");
   for (const [at, [sign, line]] of steps.entries()) {

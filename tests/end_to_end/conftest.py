@@ -8,6 +8,7 @@ import os
 import pathlib
 import shutil
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -22,6 +23,7 @@ PORTS = itertools.count(10000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER",
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 NODE_TOOLS = ROOT / "build/node"
 needs_node_tools = pytest.mark.skipif(not NODE_TOOLS.exists(), reason="run scripts/install-node-tools")
+SO_TIMESTAMPNS = 35
 Hit = collections.namedtuple("Hit", "host path at headers body")
 os.environ["PATH"] += ":/usr/sbin"
 for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -90,10 +92,18 @@ class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle_one_request(self):
+        self.arrived = None
+        if self.server.has_exact_times:
+            for _, _, stamp in self.connection.recvmsg(1, 64, socket.MSG_PEEK)[1]:
+                seconds, nanoseconds = struct.unpack("ll", stamp)
+                self.arrived = seconds + nanoseconds / 1e9
+        super().handle_one_request()
+
     def do_GET(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         host = self.headers["Host"].split(":")[0]
-        self.server.hits.append(Hit(host, self.path, time.monotonic(), self.headers, sent))
+        self.server.hits.append(Hit(host, self.path, self.arrived or time.monotonic(), self.headers, sent))
         reply = self.server.pages.get(self.path, self.server.pages.get("*"))
         reply = reply(self) if callable(reply) else reply
         reply = (404, {}, "") if reply is None else reply
@@ -113,6 +123,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 class Web(http.server.ThreadingHTTPServer):
     request_queue_size = 512
+    has_exact_times = False
 
     def __init__(self, address="127.0.0.1", tls=None):
         super().__init__((address, 0), Handler)
@@ -120,6 +131,11 @@ class Web(http.server.ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.pages, self.hits = {}, []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def take_exact_times(self):
+        """From the kernel, since a thread may be late for a request whose client has not waited for it."""
+        self.socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+        self.has_exact_times = True
 
     def handle_error(self, *_):
         """Clients hang up on purpose."""
@@ -131,7 +147,7 @@ class Web(http.server.ThreadingHTTPServer):
         times = collections.defaultdict(list)
         for hit in self.hits:
             times[hit.host].append(hit.at)
-        return min(b - a for seen in times.values() for a, b in zip(seen, seen[1:]))
+        return min(b - a for seen in map(sorted, times.values()) for a, b in zip(seen, seen[1:]))
 
 
 def replay(browser, url, condition):
@@ -195,6 +211,13 @@ class Tiptoe:
 def pytest_runtest_setup(item):
     if item.get_closest_marker("own_network") and subprocess.run(["unshare", "-rn", "true"]).returncode:
         pytest.skip("user namespaces are not allowed here")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if os.environ.get("CI") and report.skipped and "../shared" not in str(report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"In CI this may not be skipped: {report.longrepr[2]}"
 
 
 def pytest_configure(config):

@@ -232,3 +232,13 @@ def test_a_lost_node_raises_an_alert(tiptoe, web):
     wait_for(lambda: sum(node["share"] > 0 for node in tiptoe.status(*cluster)["nodes"]) == 2)
     nodes[1].kill()
     wait_for(lambda: any(b"the node b has fallen silent" in hit.body for hit in web.hits))
+
+
+def test_a_node_that_is_killed_with_work_in_hand_is_taken_over(tiptoe, web):
+    urls = f"nats://127.0.0.1:{tiptoe.start_nats()}"
+    web.take_exact_times()
+    nodes = start_nodes(tiptoe, web, dict.fromkeys("abc", urls), PAGES)
+    nodes.pop().kill()
+    assert [node.wait(240) for node in nodes] == [0, 0]
+    assert len(tiptoe.rows("--dir", "a", "--dir", "b", "--dir", "c", "--fields", "url")) == HOSTS * PAGES
+    assert web.least_gap() >= DELAY

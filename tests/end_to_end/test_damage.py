@@ -1,5 +1,6 @@
 """Whichever page of the file is damaged, a command gives the whole result or fails, and a repair mends it."""
 import collections
+import json
 import os
 import pathlib
 import random
@@ -7,7 +8,7 @@ import shutil
 import struct
 
 import pytest
-from conftest import page
+from conftest import LOCAL, page, tree
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 DATA = pathlib.Path("tiptoe-crawl/data.mdb")
@@ -104,3 +105,29 @@ def test_any_damaged_page_shows_and_is_mended(tiptoe, web, table):
         carry_on(0)
         assert_whole()
         assert not any(hit.path == "/private" for hit in web.hits)
+
+
+def test_a_repair_keeps_the_older_versions_of_a_damaged_page(tiptoe, web):
+    bodies = [random.Random(n).randbytes(9000) for n in range(2)]
+    for command, body in zip(([*LOCAL, web.url()], []), bodies):
+        web.pages = {"/": (200, {"Content-Type": "text/plain"}, body)}
+        tiptoe("crawl" if command else "recrawl", *command)
+    DATA.write_bytes(DATA.read_bytes().replace(bodies[1][100:108], bytes(8)))
+    tiptoe("verify", "--repair")
+    tiptoe.crawl()
+    assert [visit["has_body"] for visit in json.loads(tiptoe("explain", web.url(), "--json").stdout)["visits"]] == [
+        True, False, True]
+
+
+@pytest.mark.parametrize("byte", [0, 255])
+def test_a_key_that_is_out_of_order_shows_and_is_mended(tiptoe, web, byte):
+    web.pages = {"*": tree(300)}
+    tiptoe.crawl(web.url())
+    data = bytearray(DATA.read_bytes())
+    leaf = pages_by_kind(data)["log"]["leaf"][5] * PAGE
+    data[leaf + struct.unpack_from("H", data, leaf + 16)[0] + 8 + 7] = byte
+    DATA.write_bytes(data)
+    tiptoe("verify", code=1)
+    tiptoe("verify", "--repair")
+    tiptoe.crawl()
+    assert len(tiptoe.rows()) == 300

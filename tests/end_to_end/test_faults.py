@@ -4,13 +4,14 @@ import os
 import pathlib
 import random
 import re
+import shutil
 import signal
 import struct
 import subprocess
 import time
 
 import pytest
-from conftest import LOCAL, TIPTOE, tree, wait_for
+from conftest import LOCAL, TIPTOE, free_port, tree, wait_for
 
 KILLS = int(os.environ.get("TIPTOE_KILLS", 20))
 DATA = pathlib.Path("tiptoe-crawl/data.mdb")
@@ -32,6 +33,7 @@ def test_twenty_kills_lose_nothing_and_hurry_no_host(tiptoe, web, seed):
     web.pages = {"*": lambda request: tree(8 if is_slow(request) else 150)(request),
                  "/robots.txt": lambda request: "User-agent: *\nCrawl-delay: 0.25" if is_slow(request) else None}
     seeds = [web.url(host=f"{name}.test") for name in ["slow", *"abcdefgh"]]
+    web.take_exact_times()
     tiptoe.crawl(*seeds, "--dir", "calm")
     web.hits.clear()
     tiptoe.crawl(seeds[0], "--max-pages", 1)
@@ -44,11 +46,10 @@ def test_twenty_kills_lose_nothing_and_hurry_no_host(tiptoe, web, seed):
     tiptoe.crawl(*seeds, "--delay", 0.04, "--max-pages", "none")
     tiptoe("verify")
     assert contents(tiptoe) == contents(tiptoe, "--dir", "calm")
-    # A killed crawl does not wait for its reply, so a busy server may stamp that request late.
-    assert web.least_gap() >= 0.02
+    assert web.least_gap() >= 0.04
     # This host's pause is longer than a restart takes, so a pause that died with the process would show.
     web.hits = [hit for hit in web.hits if hit.host == "slow.test"]
-    assert web.least_gap() >= 0.2
+    assert web.least_gap() >= 0.25
 
 
 def test_a_file_size_limit_stops_the_crawl_and_harms_nothing(tiptoe, web):
@@ -83,10 +84,9 @@ def test_a_read_only_folder_can_be_exported_but_not_crawled(tiptoe, web):
     assert "read-only" in tiptoe.crawl(under=read_only, code=1).stderr.lower()
 
 
-@pytest.mark.parametrize("limit", ["-n 64", "-v 2000000"])
+# A sanitizer needs terabytes of addresses.
+@pytest.mark.parametrize("limit", ["-n 64"] + ["-v 2000000"] * (not is_sanitized))
 def test_a_tight_limit_is_absorbed(tiptoe, web, limit):
-    if is_sanitized and "-v" in limit:
-        pytest.skip("a sanitizer needs terabytes of addresses")
     web.pages = {"*": tree(3)}
     tiptoe.crawl(*[web.url(host=f"h{n}.test") for n in range(100)], under=shell(f'ulimit {limit}; exec "$@"'))
     assert len(contents(tiptoe)) == 300
@@ -165,16 +165,22 @@ def test_a_suspended_report_lets_go_of_its_snapshot(tiptoe, web, stop):
     assert json.loads(report.communicate()[0])["broken"]["count"] >= 300
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="optional: only root can lock another user out")
+def can_sudo():
+    return shutil.which("sudo") and subprocess.run(["sudo", "-n", "true"]).returncode == 0
+
+
 def test_root_leaves_no_file_that_locks_the_owner_out(tiptoe):
+    owner, as_root = (os.geteuid(), ["sudo", "-n"]) if os.geteuid() else (65534, [])
+    if as_root and not can_sudo():
+        pytest.skip("this needs root or sudo")
     tiptoe("add", "a.test")
     for name in ("lock.mdb", "writer.lock"):
         os.unlink(DATA.parent / name)
     for path in (DATA, DATA.parent):
-        os.chown(path, 65534, 65534)
+        os.chown(path, owner, -1)
     for command in ("status", "compact", "status", "pause"):
-        tiptoe(command)
-        assert {path.stat().st_uid for path in DATA.parent.iterdir()} == {65534}
+        tiptoe(command, under=as_root)
+        assert {path.stat().st_uid for path in DATA.parent.iterdir()} == {owner}
 
 
 @pytest.mark.own_network
@@ -184,3 +190,20 @@ def test_a_second_container_with_the_same_process_id_is_told_why(tiptoe):
     wait_for(pathlib.Path("tiptoe-crawl/control.sock").exists)
     assert "another container" in tiptoe("status", under=container, code=1).stderr
     assert tiptoe.status()["queued"] == 1
+
+
+def test_a_private_folder_is_not_served_to_other_users(tiptoe):
+    as_other = ["sudo", "-nu", "nobody"] if os.geteuid() else ["setpriv", "--reuid=65534"]
+    tiptoe("add", "a.test")
+    DATA.parent.chmod(0o700)
+    port = free_port()
+    tiptoe.start_program(TIPTOE, "serve", "--listen", port, port=port)
+
+    def status_of(path, user):
+        request = f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n"
+        ask = f"exec 3<>/dev/tcp/127.0.0.1/{port}; printf '{request}' >&3; head -1 <&3"
+        return subprocess.run([*user, "bash", "-c", ask], capture_output=True, text=True, check=True).stdout.split()[1]
+    if os.geteuid() and not can_sudo():
+        pytest.skip("this needs root or sudo")
+    assert [status_of("/api/pages", []), status_of("/api/pages", as_other), status_of("/metrics", as_other)] == [
+        "200", "403", "200"]

@@ -224,3 +224,25 @@ def test_when_an_original_goes_its_duplicate_gets_a_file_and_filters_hide_nothin
     tiptoe(*export, "--since", since)
     assert list(files_in("out")) == ["b.md"]
     assert [row["change"] for row in tiptoe.rows("--since", since, "--status", 200, "--type", "text/html")] == ["gone"]
+
+
+@pytest.mark.parametrize("etag", [{}, {"ETag": '"1"'}])
+def test_a_new_wish_in_robots_txt_reaches_the_feed(tiptoe, web, etag):
+    web.pages = {"/": lambda request: (304, etag, "") if request.headers["If-None-Match"] else (200, etag, page("A"))}
+    tiptoe.crawl(web.url())
+    web.pages["/robots.txt"] = "User-agent: *\nContent-Signal: ai-input=no\nAllow: /"
+    for _ in range(2):
+        tiptoe("recrawl")
+    assert [row["change"] for row in tiptoe.rows("--since", 1, "--for", "ai-input")] == ["gone"]
+
+
+def test_a_page_that_cannot_be_searched_keeps_its_file(tiptoe, web):
+    web.pages = {"/": page("Home", "/a", text="wine"), "/a": page("A", text="wine")}
+    tiptoe.crawl(web.url())
+    export = ["export", "--format", "markdown", "--contains", "wine", "--output", "notes"]
+    tiptoe(*export)
+    web.pages["/a"] = page("A", text="water")
+    tiptoe("recrawl")
+    tiptoe("compact", "--before", 1)
+    tiptoe(*export)
+    assert [file.name for file in pathlib.Path("notes").rglob("*.md")] == ["index.md"]
