@@ -15,7 +15,8 @@
     X(SIGN_OUT, "sign-out", "it would sign the crawl's login out")                                           \
     X(ROBOTS, "robots", "robots.txt forbids it")                                                             \
     X(TYPE, "type", "its media type is not among --types")                                                   \
-    X(FALLBACK, "fallback", "the seed was a bare host, and another form of it was tried in its place")       \
+    X(FALLBACK, "fallback",                                                                                  \
+      "the seed was a bare host; this form of it failed, and another was tried in its place")                \
     X(REDIRECTS, "redirects", "it comes after 20 redirects in a row")                                        \
     X(LENGTH, "length", "it is longer than 8 KiB")                                                           \
     X(TRAP_PATH, "trap-path", "its path repeats itself or never ends (see --allow-trap path)")               \

@@ -84,7 +84,7 @@ span span_after_last(span s, char c)
 span span_cut(span *rest, char separator)
 {
     span piece = span_first(*rest, span_index(*rest, separator));
-    *rest = span_after(*rest, piece.len + 1);
+    *rest = span_after(span_after(*rest, piece.len), 1);
     return piece;
 }
 

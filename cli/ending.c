@@ -6,6 +6,7 @@
 
 /* The options that the advised commands need, each with a space before it. */
 typedef struct {
+    const char *own_folder;
     buf folder;  /* For any command. */
     buf cluster; /* For an order. */
     buf run;     /* For crawl and recrawl, with what is not stored. */
@@ -13,7 +14,7 @@ typedef struct {
 
 static advised options_to_advise(const invocation *call)
 {
-    advised a = {0};
+    advised a = {call->folder};
     const common_options *common = &call->common;
     if (strcmp(call->folder, "./tiptoe-crawl") != 0)
         buf_printf(&a.folder, " --dir %s", call->folder);
@@ -22,6 +23,8 @@ static advised options_to_advise(const invocation *call)
     if (common->nats.urls && json_object_get(call->given, "name"))
         buf_printf(&a.cluster, " --name %s", common->nats.name);
     buf_printf(&a.run, "%s%s", buf_text(&a.folder), buf_text(&a.cluster));
+    if (json_object_get(call->settings, "stay") && common->nats.urls)
+        buf_add_text(&a.run, " --stay");
     if (common->config)
         buf_printf(&a.run, " --config %s", common->config);
     return a;
@@ -55,7 +58,10 @@ static void advise_on_results(advised *a, const run_result *result, const json_t
     if (pages && (json_get_int(summary, "failed") || json_get_int(summary, "fetched") > pages))
         terminal_line(out, "For broken links and redirects: tiptoe report%s", folder);
     if (pages && a->cluster.len)
-        terminal_line(out, "For the pages: tiptoe export > pages.jsonl, with every node's folder as a --dir");
+        terminal_line(
+            out,
+            "For the pages, with one more --dir for each other node: tiptoe export --dir %s > pages.jsonl",
+            a->own_folder);
     else if (pages)
         terminal_line(out, "For the pages: tiptoe export%s > pages.jsonl", folder);
     else if (result->ending == ENDED_FINISHED)
@@ -86,13 +92,14 @@ void print_ending(const invocation *call, const run_result *result, const json_t
                                           [ENDED_AT_TIME] = "Stopped at --max-time",
                                           [ENDED_BY_ORDER] = "Stopped on an order",
                                           [ENDED_BY_SIGNAL] = "Stopped by a signal"};
-    terminal_line(
-        out, "%s%s after %s and %s. The crawl holds %s (%s), with %s failed and %s queued.",
-        reasons[result->ending],
-        result->ending == ENDED_AT_BUDGET && result->spent_budget ? result->spent_budget : "",
-        format_duration(result->took).text, format_amount(result->requests, "request").text,
-        amount_in(summary, "pages", "page").text, amount_in(summary, "duplicates", "duplicate").text,
-        amount_in(summary, "failed", "URL").text, format_count(json_get_int(summary, "queued")).text);
+    terminal_line(out, "%s%s after %s and %s. The crawl holds %s (%s%s), with %s failed and %s queued.",
+                  reasons[result->ending],
+                  result->ending == ENDED_AT_BUDGET && result->spent_budget ? result->spent_budget : "",
+                  format_duration(result->took).text, format_amount(result->requests, "request").text,
+                  amount_in(summary, "pages", "page").text,
+                  amount_in(summary, "duplicates", "duplicate").text,
+                  call->common.nats.urls ? " on this node" : "", amount_in(summary, "failed", "URL").text,
+                  format_count(json_get_int(summary, "queued")).text);
     print_leftovers(summary, out);
     print_stand_ins(summary, out);
     print_seeds(json_object_get(summary, "seeds"), out);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static json_t *url_of_file(size_t number, span path)
 {
@@ -24,6 +25,11 @@ static json_t *url_of_file(size_t number, span path)
     return value;
 }
 
+static bool is_html_name(span name)
+{
+    return span_has(name, '.') && span_among(span_after_last(name, '.'), "html htm xhtml");
+}
+
 static bool add_pages(char *folder, size_t number, json_t *seeds, error *err)
 {
     size_t before = json_array_size(seeds);
@@ -35,8 +41,7 @@ static bool add_pages(char *folder, size_t number, json_t *seeds, error *err)
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
             ok = FAIL(err, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
-        else if (entry->fts_info == FTS_F && span_has(name, '.') &&
-                 span_among(span_after_last(name, '.'), "html htm xhtml"))
+        else if (entry->fts_info == FTS_F && is_html_name(name))
             json_array_append_new(seeds, url_of_file(number, span_of(entry->fts_path + strlen(folder) -
                                                                      span_ends(span_of(folder), "/"))));
     }
@@ -53,7 +58,10 @@ json_t *seeds_with_folders(invocation *call, error *err)
     for (char **argument = call->arguments; argument < call->arguments + call->count; argument++) {
         bool is_folder = stat(*argument, &info) == 0 && S_ISDIR(info.st_mode);
         json_array_append_new(is_folder ? folders : seeds, json_string_nocheck(*argument));
-        if (is_folder && !add_pages(*argument, json_array_size(folders), seeds, err)) {
+        bool is_page = !is_folder && access(*argument, F_OK) == 0 && is_html_name(span_of(*argument));
+        if (is_page)
+            error_set(err, "%s is one page. Give the folder of its site", *argument);
+        if (is_page || (is_folder && !add_pages(*argument, json_array_size(folders), seeds, err))) {
             json_decref(seeds);
             return NULL;
         }

@@ -31,7 +31,7 @@ static void copy_number(const request *r, const char *name, json_t *to)
         json_put_int(to, name, (int64_t)MIN(number, INT64_MAX / 2));
 }
 
-json_t *filters_in(const request *r)
+static json_t *filters_in(const request *r)
 {
     json_t *filters = json_object();
     static const char *const names[] = {"host", "match", "contains"};
@@ -66,7 +66,12 @@ void api_question(const request *r, const char *name, response *out)
 void api_findings(const request *r, response *out)
 {
     json_t *question = question_in(r, "findings", USUAL_LIMIT);
-    respond_json(out, MHD_HTTP_OK, kept_report_ask(r->report, question));
+    json_t *answer = kept_report_ask(r->report, question), *counts = json_object_get(answer, "counts");
+    const char *section = request_parameter(r, "section");
+    bool is_known = !*section || !json_object_size(counts) || json_object_get(counts, section);
+    respond_answer(out, is_known ? json_incref(answer) : NULL,
+                   &(error){"section is one of the names in counts"});
+    json_decref(answer);
     json_decref(question);
 }
 

@@ -4,7 +4,7 @@
 #include "dashboard/http.h"
 
 bool api_check_numbers(const request *r, response *out); /* Responds if it gives false. */
-json_t *filters_in(const request *r);                    /* As an export's options. */
+
 json_t *question_in(const request *r, const char *name, json_int_t usual_limit);
 void api_question(const request *r, const char *name, response *out);
 void api_page(const request *r, response *out);

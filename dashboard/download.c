@@ -1,7 +1,6 @@
 #include "dashboard/download.h"
 
 #include "base/file.h"
-#include "dashboard/api.h"
 #include "dashboard/command.h"
 #include "dashboard/guard.h"
 #include "export/export.h"
@@ -59,13 +58,14 @@ static void free_download(void *context)
 
 static json_t *as_arguments(json_t *options)
 {
-    const char *name;
+    const char *name, *text;
     json_t *value, *arguments = json_pack("[s]", "export");
-    json_object_foreach (options, name, value)
-        json_array_append_new(
-            arguments,
-            json_sprintf("--%s=%s", name,
-                         json_string_value(json_is_array(value) ? json_array_get(value, 0) : value)));
+    json_object_foreach (options, name, value) {
+        if (json_is_string(value))
+            json_array_append_new(arguments, json_sprintf("--%s=%s", name, json_string_value(value)));
+        EACH_TEXT (value, text)
+            json_array_append_new(arguments, json_sprintf("--%s=%s", name, text));
+    }
     return arguments;
 }
 
@@ -94,12 +94,36 @@ static download *start(const request *r, json_t *options, bool needs_file, error
     return ok ? d : NULL;
 }
 
+typedef struct {
+    json_t *options;
+    bool are_known;
+    error *err;
+} parameters;
+
+/* One that was passed over could be a filter, such as that of the publishers' wishes. */
+static enum MHD_Result take_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    (void)kind;
+    parameters *w = context;
+    const option *known = option_find(EXPORT_TABLE, span_of(name));
+    known = known ? known : option_find(FILTER_TABLE, span_of(name));
+    if (known && !span_among(span_of(name), "output follow until-done split-size threads memory")) {
+        bool is_bare_flag = known->type == OPTION_FLAG && !span_of(value).len;
+        if (is_bare_flag || span_of(value).len)
+            option_give(known, w->options, is_bare_flag ? SPAN("yes") : span_of(value));
+    } else if (!span_among(span_of(name), "token ticket")) {
+        w->are_known = FAIL(w->err, "a download has no parameter '%.100s'", name);
+    }
+    return MHD_YES;
+}
+
 static bool make_plan(const request *r, export_plan *plan, json_t **options, error *err)
 {
-    *options = filters_in(r);
-    if (*request_parameter(r, "format"))
-        json_put_text(*options, "format", request_parameter(r, "format"));
-    return export_plan_make(plan, *options, false, err) &&
+    parameters w = { *options = json_object(), true, err};
+    *plan = (export_plan){0};
+    MHD_get_connection_values(r->connection, MHD_GET_ARGUMENT_KIND, take_parameter, &w);
+    return w.are_known && export_plan_make(plan, *options, false, err) &&
            (!plan->format->writes_folder ||
             FAIL(err, "the format %s is a folder, and not one file", plan->format->name));
 }

@@ -109,7 +109,8 @@ const char *guard_refusal(const request *r, const char *path, bool changes, unsi
     if (!has_token && !has_our_name(r))
         return "that Host is not this server's: use its address";
     if (changes && !has_our_origin(r))
-        return "a change must be application/json, and come from the dashboard's own pages";
+        return "an order needs the header Content-Type: application/json, and must not come from another "
+               "site's page";
     static _Thread_local bool is_owners; /* Each connection has a thread of its own. */
     bool is_guarded = changes || (!r->config->is_public && strcmp(path, "/metrics") != 0);
     return is_guarded && !has_token && !is_owners && !(is_owners = is_from_owner(r))

@@ -52,7 +52,7 @@ static const option rows[] = {
     {"language", OPTION_LIST, AT(languages), "CODES", NULL, "Only pages in these, as in de,en",
      .heading = "Which pages"},
     {"contains", OPTION_LIST, AT(contains), "WORDS", NULL,
-     "Only pages whose title or text holds all these words, in any case"},
+     "Only pages whose title or text holds all these words or \"phrases\", in any case"},
     {"for", OPTION_CHOICE, AT(purpose), "any|search|ai-input|ai-train", "any",
      "Leave out pages whose publishers object to this use"},
     {"near-duplicates", OPTION_CHOICE, AT(near_duplicates), "keep|mark|drop", "keep",
@@ -187,6 +187,14 @@ bool query_takes_language(const query *q, span language)
     return !json_array_size(q->languages);
 }
 
+static span next_word_or_phrase(span *rest)
+{
+    if (!span_begins(*rest, "\""))
+        return span_word(rest);
+    *rest = span_after(*rest, 1);
+    return span_cut(rest, '"');
+}
+
 bool query_takes_text(const query *q, span title, span text)
 {
     if (!q->contains)
@@ -196,8 +204,10 @@ bool query_takes_text(const query *q, span title, span text)
     buf_add_char(&folded, '\n');
     fold_case(text, &folded);
     bool holds_all = true;
-    for (span rest = buf_span(&q->words), word; holds_all && (word = span_word(&rest)).len;)
-        holds_all = memmem(folded.ptr, folded.len, word.ptr, word.len);
+    for (span rest = buf_span(&q->words); holds_all && (rest = span_trim(rest)).len;) {
+        span word = next_word_or_phrase(&rest);
+        holds_all = !word.len || memmem(folded.ptr, folded.len, word.ptr, word.len);
+    }
     buf_free(&folded);
     return holds_all;
 }

@@ -11,7 +11,8 @@ static verdict judge_bars(const settings *s, const url *u, const discovery *d)
     const char *pattern = settings_block_of(s, host_site(u->host), u->text);
     if (pattern)
         return (verdict){SKIP_BLOCKED, span_of(pattern)};
-    pattern = pattern_set_match(&s->excluded, u->text);
+    pattern = pattern_set_match(&s->excluded,
+                                s->checks && folder_of_site(s->folders, u->host) ? u->target : u->text);
     if (pattern)
         return (verdict){SKIP_EXCLUDED, span_of(pattern)};
     return (verdict){.reason = d->hops > MOST_REDIRECTS ? SKIP_REDIRECTS : SKIP_NONE};

@@ -117,6 +117,10 @@ json_t *host_table(view *v, const json_t *question, error *err)
         error_set(err, "sort is name, queued, fetched, failed or pause");
         return NULL;
     }
+    if (w.state.len && !span_among(w.state, "running waiting paused blocked parked spent done")) {
+        error_set(err, "state is running, waiting, paused, blocked, parked, spent or done");
+        return NULL;
+    }
     read_search(span_trim(json_span(json_object_get(question, "search"))), &w.search);
     walk_hosts(&w, json_span(json_object_get(question, "only")));
     buf_free(&w.search);

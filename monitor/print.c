@@ -155,9 +155,11 @@ void print_status(const json_t *status, buf *out)
                   json_is_true(json_object_get(status, "paused")) ? ", paused" : "",
                   *json_get_text(status, "spent_budget") ? ", and has reached --" : "",
                   json_get_text(status, "spent_budget"));
-    terminal_line(out, "Fetched     %s (%s, with %s)", count_in(status, "fetched").text,
-                  format_amount(json_get_int(status, "pages"), "page").text,
-                  format_amount(json_get_int(status, "duplicates"), "duplicate").text);
+    bool knows_duplicates = !json_object_get(status, "nodes"); /* Each node knows only those within it. */
+    terminal_line(
+        out, "Fetched     %s (%s%s%s)", count_in(status, "fetched").text,
+        format_amount(json_get_int(status, "pages"), "page").text, knows_duplicates ? ", with " : "",
+        knows_duplicates ? format_amount(json_get_int(status, "duplicates"), "duplicate").text : "");
     terminal_line(out, "Queued      %s (%s in flight)", count_in(status, "queued").text,
                   count_in(status, "in_flight").text);
     if (json_get_int(status, "revisits"))

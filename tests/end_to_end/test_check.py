@@ -72,7 +72,7 @@ def test_a_folder_is_checked_as_a_static_host_would_serve_it(tiptoe):
 @pytest.mark.parametrize("manual", ["postgresql-doc-15", "python3.11"])
 def test_faults_that_are_put_in_a_manual_are_found(tiptoe, manual):
     shutil.copytree(f"/usr/share/doc/{manual}/html", "m", ignore_dangling_symlinks=True)
-    offline = ("m", "--exclude", r"^(?!http://folder)")
+    offline = ("m", "--exclude", r"^https?://")
     before = found(json.loads(tiptoe("check", *offline, "--json", code=None).stdout), "broken")
     for n, file in enumerate(sorted(pathlib.Path("m").glob("*.html"))[:10]):
         file.write_text(file.read_text() + f'<a href="lost{n}.html"></a><a href="#lost{n}"></a><img src=lost{n}.png>')
@@ -132,3 +132,10 @@ def test_manifests_and_citations_are_checked_but_not_endpoints(tiptoe, web):
     web.pages = {"/": page("Home") + """<link rel=manifest href=/m.json><link rel=search href=/s.xml><q cite=/q></q>
         <link rel=pingback href=/rpc><link rel=preconnect href=http://c.test:1><form action=/post></form>"""}
     assert set(found(check(tiptoe, web.url()), "broken")) == {web.url(path) for path in ("/m.json", "/s.xml", "/q")}
+
+
+def test_the_outside_links_of_a_folder_can_be_left_out(tiptoe, web):
+    pathlib.Path("site").mkdir()
+    pathlib.Path("site/index.html").write_text(page("Home", web.url(), "gone"))
+    assert list(found(check(tiptoe, "site", "--exclude", "^https?://"), "broken")) == ["site/gone"] and not web.hits
+    assert "folder of its site" in tiptoe("check", "site/index.html", code=1).stderr

@@ -7,7 +7,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from conftest import TIPTOE, free_port, tree, wait_for
+from conftest import TIPTOE, free_port, page, tree, wait_for
 
 
 def asked(web, host):
@@ -106,3 +106,15 @@ def test_status_and_explain_say_what_holds_a_crawl_back(tiptoe, web):
         tiptoe(order, "a.test")
         assert words in tiptoe("explain", web.url("/1")).stdout
     assert "no such block" in tiptoe("unblock", "b.test").stderr
+
+
+def test_a_download_takes_the_options_of_export_and_no_others(tiptoe, web):
+    web.pages, port = {"/": page("Home", "/a", text="red wine"), "/a": page("A", text="wine, red")}, free_port()
+    tiptoe.crawl(web.url())
+    tiptoe.start_program(TIPTOE, "serve", "--listen", port, port=port)
+    address = f"http://127.0.0.1:{port}/api/export?"
+    assert json.load(urllib.request.urlopen(address + "fields=title&main-content&contains=%22red+wine%22")) == {
+        "title": "Home"}
+    for wrong in ("contain=wine", "output=file", "format=mirror"):
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            urllib.request.urlopen(address + wrong)
