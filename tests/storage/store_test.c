@@ -1,5 +1,6 @@
 #include "storage/bodies.h"
 #include "storage/fetches.h"
+#include "storage/scratch.h"
 #include "storage/state.h"
 #include "tests/support/support.h"
 
@@ -73,6 +74,66 @@ START_TEST(the_crawls_clock_ignores_the_wall_within_one_boot_and_never_goes_back
 }
 END_TEST
 
-TESTS(a_newer_format_is_refused_and_a_second_writer_too, bodies_of_any_size_come_back_across_commits,
+START_TEST(a_body_that_decodes_to_other_bytes_is_refused)
+{
+    buf out = {0};
+    coder *c = coder_new();
+    body_ref body = {sha256_of(SPAN("right")), 5};
+    ck_assert(body_unpack(c, SPAN("right"), "", body, &out) &&
+              !body_unpack(c, SPAN("wrong"), "", body, &out));
+    coder_free(c);
+    buf_free(&out);
+}
+END_TEST
+
+START_TEST(a_body_stays_until_its_last_use_and_an_unclaimed_run_goes)
+{
+    store *s = store_open(temporary_folder(), STORE_CREATE, &(error){""});
+    txn *t = txn_write(s);
+    sha256 digest = sha256_of(SPAN(""));
+    body_record_put(t, &digest, &(body_record){.uses = 2});
+    for (int uses = 1; uses >= 0; uses--) {
+        body_release(t, &digest);
+        ck_assert(body_record_get(t, &digest, &(body_record){0}) == (uses > 0));
+    }
+    pack_writer packs;
+    pack_open(&packs, t);
+    pack_append(&packs, t, SPAN("kept"));
+    pack_reserve(&packs, t, 4);
+    pack_fill(&packs, t, 0, SPAN("half"), 4);
+    pack_close(&packs);
+    ck_assert_uint_eq(txn_count(t, TABLE_PACKS), 2);
+    pack_open(&packs, t);
+    ck_assert_uint_eq(txn_count(t, TABLE_PACKS), 1);
+    pack_close(&packs);
+    txn_abort(t);
+    store_close(s);
+}
+END_TEST
+
+START_TEST(a_scratch_map_grows_and_forgets_nothing)
+{
+    scratch *map = scratch_new(temporary_folder());
+    buf value = {0};
+    buf_add_zeros(&value, 3 * MIB);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < 100000; i++) {
+            span key = {(const char *)&i, sizeof i}, found;
+            size_t len = i == 50 ? value.len : i % 100 ? i % 90 : i / 9;
+            scratch_set(map, 'a', SPAN("rewritten"), span_first(buf_span(&value), i % 50 ? 9 : i % 9000));
+            require(round ? scratch_get(map, 'a', key, &found) && found.len == len
+                          : scratch_add(map, 'a', key, span_first(buf_span(&value), len)),
+                    "%zu", i);
+        }
+    }
+    ck_assert(scratch_check(map, &(error){""}));
+    scratch_free(map);
+    buf_free(&value);
+}
+END_TEST
+
+TESTS(a_body_that_decodes_to_other_bytes_is_refused,
+      a_body_stays_until_its_last_use_and_an_unclaimed_run_goes, a_scratch_map_grows_and_forgets_nothing,
+      a_newer_format_is_refused_and_a_second_writer_too, bodies_of_any_size_come_back_across_commits,
       any_flipped_bit_of_a_fetch_record_is_noticed,
       the_crawls_clock_ignores_the_wall_within_one_boot_and_never_goes_back)
