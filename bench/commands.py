@@ -1,5 +1,5 @@
 """Times each command, the dashboard's API and a cluster's reads. Each argument is a number of pages, which are
-of about 4 KB and lie on hosts of 1,000."""
+of about 4 KB and lie on hosts of 1,000. For the API, a host for every ten pages is queued too."""
 import json
 import os
 import shutil
@@ -43,8 +43,9 @@ verify --repair
 compact
 recrawl
 check seeds.txt {local} --exclude (css|svg)$|//(?!h)""".splitlines()
-ADDRESSES = """api/totals api/status api/hosts api/host?host=h0.test api/explain?url={url} api/page?url={url}
-api/changes api/pages api/pages?contains=nowhere api/findings api/settings feed.atom metrics""".split()
+ADDRESSES = """api/totals api/status api/hosts api/hosts?sort=name&state=waiting api/host?host=h0.test
+api/explain?url={url} api/page?url={url} api/changes api/pages api/pages?contains=nowhere api/settings feed.atom
+metrics""".split()
 CLUSTER_READS = ["status", "explain {url}", "cat {url}", "export --format csv"]
 
 
@@ -57,6 +58,8 @@ def time_commands(url: str) -> None:
 
 def time_api(url: str) -> None:
     port = free_port()
+    write_seeds(pages // 10, port)
+    run("add seeds.txt")
     with server(f"{TIPTOE} serve --listen {port}", port):
         for address in ADDRESSES:
             began = time.monotonic()
@@ -94,6 +97,6 @@ with nginx(f"root site; sub_filter_once off; sub_filter_last_modified on; {marks
     for pages in map(int, sys.argv[1:] or ["10000", "1000000"]):
         write_seeds(pages // PAGES_A_HOST, web)
         print(f"{pages} pages\n{run(f'crawl seeds.txt {LOCAL}')}  crawl", flush=True)
-        for measure in (time_commands, time_api, time_cluster):
+        for measure in (time_commands, time_cluster, time_api):
             measure(f"http://h0.test:{web}/7.html")
         shutil.rmtree("tiptoe-crawl")

@@ -143,8 +143,8 @@ static void read_the_rest(html_urls *p, const tag *t)
     span rel = t->kind == TAG_LINK ? tag_attribute(t, "rel") : SPAN("");
     if (t->kind == TAG_LINK && !relation_is_page(rel, tag_attribute(t, "type")) &&
         !names_asset(t, SPAN("href")))
-        note(p, tag_attribute(t, "href"), relation_has(rel, ENDPOINT_RELATIONS) ? LINK_ENDPOINT : LINK_ASSET,
-             AS_URL);
+        note(p, tag_attribute(t, "href"),
+             !rel.len || relation_has(rel, ENDPOINT_RELATIONS) ? LINK_ENDPOINT : LINK_ASSET, AS_URL);
     else if (span_is(t->name, "form"))
         note(p, tag_attribute(t, "action"), LINK_ENDPOINT, AS_URL);
     else if (t->attributes.len > strlen("cite=") &&

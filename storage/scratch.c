@@ -19,6 +19,7 @@ struct scratch {
     MDB_txn *txn;
     MDB_dbi table;
     int code;
+    size_t allotted;
     size_t room;     /* Bytes that are allotted and surely free. */
     size_t replaced; /* At most so many may lie in pages of large values that have left the tree. */
 };
@@ -91,8 +92,13 @@ static int allot(scratch *s, size_t need)
     size_t used = bytes_in_use(s, &info);
     s->room = need + used / 8;
     size_t end = used + s->room + used / 64 + SLACK_BYTES;
-    if (end <= info.me_mapsize)
-        return posix_fallocate(fd, 0, (off_t)end);
+    if (end <= s->allotted)
+        return 0;
+    if (end <= info.me_mapsize) {
+        size_t from = s->allotted;
+        s->allotted = MIN(end + end / 8, info.me_mapsize);
+        return posix_fallocate(fd, (off_t)from, (off_t)(s->allotted - from));
+    }
     int code = mdb_txn_commit(s->txn);
     s->txn = NULL;
     s->room = s->replaced = 0;

@@ -123,3 +123,11 @@ def test_help_puts_the_usual_options_first_and_lists_each_once(tiptoe):
     text = tiptoe("crawl", "--help").stdout
     options = re.findall(r"^  (--[a-z-]+)", text, re.M)
     assert len(options) == len(set(options)) and text.index("--max-pages N") < text.index("Manners:")
+
+
+def test_a_hosts_budget_is_exact_at_full_speed(tiptoe, nginx):
+    pathlib.Path("site/index.html").write_text(page("Home", *range(3000)))
+    for n in range(3000):
+        pathlib.Path(f"site/{n}").write_text(page(n))
+    tiptoe.crawl(nginx, "--ca-file", "cert.pem", "--max-host-pages", 1500)
+    assert tiptoe.status()["pages"] == 1500
