@@ -80,7 +80,7 @@ void api_samples(const request *r, response *out)
     error err;
     uint64_t since = 0;
     span_to_number(span_of(request_parameter(r, "since")), &since);
-    respond_answer(out, crawl_samples_since(r->crawl, (json_int_t)MIN(since, INT64_MAX), &err), &err);
+    respond_answer(out, sampler_since(r->sampler, (json_int_t)MIN(since, INT64_MAX), &err), &err);
 }
 
 /* A page is only ever given as text within JSON, so nothing of it can run. */

@@ -20,6 +20,7 @@
 struct dashboard {
     dashboard_config config;
     watched_crawl *crawl;
+    sampler *sampler;
     kept_report *report;
     struct MHD_Daemon *daemon;
 };
@@ -94,7 +95,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!r) {
         *state = r = mem_zeroed(sizeof *r);
         dashboard *d = context;
-        *r = (request){&d->config, d->crawl, d->report, connection};
+        *r = (request){&d->config, d->crawl, d->sampler, d->report, connection};
         return MHD_YES;
     }
     if (*upload_size) {
@@ -182,7 +183,9 @@ dashboard *dashboard_start(const dashboard_config *config, error *err)
     dashboard *d = mem_zeroed(sizeof *d);
     d->config = *config;
     d->config.is_public = !config->cluster.urls && store_is_readable_by_all(config->folder);
-    if (!(d->crawl = crawl_watch(&d->config, err))) {
+    if (!(d->crawl = crawl_watch(&d->config, err)) || !(d->sampler = sampler_start(d->crawl, err))) {
+        if (d->crawl)
+            crawl_unwatch(d->crawl);
         free(d);
         return NULL;
     }
@@ -210,11 +213,13 @@ void dashboard_stop(dashboard *d)
 {
     if (!d)
         return;
-    crawl_let_watchers_see_the_end(d->crawl);
-    crawl_release_waiters(d->crawl);
+    if (d->config.store)
+        sampler_let_watchers_see_the_end(d->sampler);
+    sampler_release_waiters(d->sampler);
     if (d->daemon)
         MHD_stop_daemon(d->daemon);
     kept_report_free(d->report);
+    sampler_stop(d->sampler);
     crawl_unwatch(d->crawl);
     free(d);
 }

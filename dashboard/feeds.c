@@ -10,6 +10,7 @@
 
 typedef struct stream {
     watched_crawl *crawl;
+    sampler *sampler;
     bool (*fill)(struct stream *s);
     uint64_t samples_seen;
     json_t *question;
@@ -33,7 +34,7 @@ static void add_place(stream *s)
 static bool fill_status(stream *s)
 {
     const char *name = s->samples_seen ? "sample" : "history";
-    json_t *sample = crawl_next_sample(s->crawl, &s->samples_seen);
+    json_t *sample = sampler_next(s->sampler, &s->samples_seen);
     if (!sample)
         return false;
     add_event(s, name, json_object_get(sample, "history"));
@@ -56,7 +57,7 @@ static bool fill_changes(stream *s)
         json_decref(page);
         if (s->pending.len)
             return true;
-        json_t *sample = crawl_next_sample(s->crawl, &s->samples_seen);
+        json_t *sample = sampler_next(s->sampler, &s->samples_seen);
         if (!sample)
             return false;
         json_decref(sample);
@@ -91,7 +92,7 @@ static void free_stream(void *context)
 static void start_stream(const request *r, bool (*fill)(stream *), json_t *question, response *out)
 {
     stream *s = mem_zeroed(sizeof *s);
-    *s = (stream){r->crawl, fill, .question = question};
+    *s = (stream){r->crawl, r->sampler, fill, .question = question};
     buf_add_text(&s->pending, "retry: 2000\n\n");
     if (question)
         add_place(s);

@@ -1,14 +1,15 @@
 /* dashboard/http.h: a request and its response. Each connection has a thread of its own. */
 #pragma once
 
-#include "dashboard/crawl.h"
 #include "dashboard/kept_report.h"
+#include "dashboard/sampler.h"
 
 #include <microhttpd.h>
 
 typedef struct {
     const dashboard_config *config;
     watched_crawl *crawl;
+    sampler *sampler;
     kept_report *report;
     struct MHD_Connection *connection;
     buf body;

@@ -31,7 +31,7 @@ struct browser {
 };
 
 static const char *const flags[] = {
-    "--headless", "--remote-debugging-pipe", "--user-data-dir=" JAIL_HOME "/profile", "--no-first-run",
+    "--headless", "--remote-debugging-pipe", ("--user-data-dir=" JAIL_HOME "/profile"), "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--disable-component-update",
     "--disable-extensions", "--disable-sync", "--disable-crash-reporter", "--block-new-web-contents",
     "--mute-audio", "--window-size=1280,2000", "--disable-remote-fonts", "--log-level=3",
@@ -39,8 +39,8 @@ static const char *const flags[] = {
     "--disable-gpu", "--disable-software-rasterizer", "--enable-begin-frame-control",
     "--run-all-compositor-stages-before-draw", "--disable-background-timer-throttling",
     "--disable-renderer-backgrounding", "--enable-features=NetworkServiceInProcess2",
-    "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,HttpsUpgrades,"
-    "LocalNetworkAccessChecks"};
+    ("--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,HttpsUpgrades,"
+     "LocalNetworkAccessChecks")};
 
 static char *find_among(const char *folders, span name)
 {

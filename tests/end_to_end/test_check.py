@@ -85,10 +85,12 @@ def test_the_report_has_titles_canonicals_and_orphans(tiptoe, web):
     web.pages = {"/robots.txt": f"Sitemap: {web.url('/map.xml')}", "/": page("Home", "/a", "/b", "/c", "/untitled"),
                  "/map.xml": (200, {"Content-Type": "text/xml"}, f"<urlset>{sitemap}</urlset>"),
                  "/a": page("Same", text="a"), "/b": page("Same") + "<link rel=canonical href=/gone><img src=/i.png>",
-                 "/c": page("Same") + "<link rel=canonical href=/a>", "/untitled": "<p>x", "/alone": page("A", "/alone")}
+                 "/c": page("Same") + "<link rel=canonical href=/a>", "/untitled": "<p>x",
+                 "/alone": page("A", "/alone")}
     tiptoe.crawl(web.url())
     report = json.loads(tiptoe("report", "--json").stdout)
-    assert report["duplicate_titles"]["items"] == [{"title": "Same", "urls": [web.url("/a"), web.url("/b")], "pages": 2}]
+    assert report["duplicate_titles"]["items"] == [
+        {"title": "Same", "urls": [web.url("/a"), web.url("/b")], "pages": 2}]
     assert report["missing_titles"]["items"] == [{"url": web.url("/untitled")}]
     assert report["sitemap_only"]["items"] == [{"url": web.url("/alone")}]
     assert found(report, "broken_canonicals") == {web.url("/gone"): [web.url("/b")]}
@@ -102,8 +104,7 @@ def test_a_mirror_works_from_disk_in_a_browser(tiptoe, web, browser):
         "/": (200, {"Content-Type": "text/html; charset=windows-1252"}, """<base href=/wiki/><h1>caf\xe9</h1>
             <link rel=stylesheet href="/css.php" integrity="sha256-x" crossorigin><script src=/js?v=1></script>
             <img id=a srcset="/img?a=1&amp;b=2 1x, http://b.test:%d/img 2x"><a id=next href=old#end>next</a>
-            <a id=away href="/private?a=1&amp;b='">away</a>""".encode("latin-1") % web.server_port
-            + b"<p>words" * 50),
+            <a id=away href="/private?a=1&amp;b='">away</a>""".encode("latin-1") % web.server_port + b"<p>words" * 50),
         "/robots.txt": "User-agent: *\nDisallow: /private", "/img?a=1&b=2": image, "/img": image, "/wiki/dot": image,
         "/css.php": (200, {"Content-Type": "text/css"}, "@import 'more.css'; h1 { color: rgb(1, 2, 3) }"),
         "/more.css": (200, {"Content-Type": "text/css"}, "h1 { background: url( /wiki/dot ) }"),

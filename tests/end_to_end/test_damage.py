@@ -77,7 +77,8 @@ def test_any_damaged_page_shows_and_is_mended(tiptoe, web, table):
     assert kinds[table]
     for kind, numbers in [pair for pair in kinds[table].items() if pair[1]] * SAMPLES:
         number = chance.choice(numbers)
-        twin = chance.choice([n for other in kinds.values() for n in other.get(kind, []) if n != number] or [1 - number])
+        twins = [n for other in kinds.values() for n in other.get(kind, []) if n != number]
+        twin = chance.choice(twins or [1 - number])
         filling = chance.choice([bytes(PAGE), chance.randbytes(PAGE), b"\xff" * PAGE, sound[twin * PAGE:][:PAGE]])
         print(kind, number, filling[:16].hex())
 

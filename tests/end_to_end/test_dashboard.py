@@ -105,8 +105,8 @@ def test_orders_get_the_real_answer_and_can_be_undone(tiptoe, web, operator):
     operator.enter("#block-form [name=host]", "c.tset")
     operator.sees("#toast.bad", "check the spelling")
     operator.focus("#add-form textarea")
-    operator.keys("\n".join([web.url(), "http://[", web.url("/private"), web.url(host="c.tset"), web.url(host="d.test")]),
-                  Keys.TAB, Keys.ENTER)
+    lines = [web.url(), "http://[", web.url("/private"), web.url(host="c.tset"), web.url(host="d.test")]
+    operator.keys("\n".join(lines), Keys.TAB, Keys.ENTER)
     told = operator.sees("#toast.bad", "1 known already, 1 skipped")
     assert "'http://['" in told and re.search("/private.*robots", told) and re.search("c.tset.*skipped", told)
     wait_for(lambda: any(hit.host == "d.test" for hit in web.hits))
@@ -231,7 +231,8 @@ def test_a_cluster_with_alerts_shows_through_a_tls_proxy(tiptoe, web, phone):
     web.pages = {"/hook": (403, {}, ""), "/": lambda request: page(request.headers["Host"], "/gone")}
     pathlib.Path("watch.ini").write_text(
         f"[channel chat]\nurl = {web.url('/hook', '127.0.0.1')}\n[alert all]\non = new\nchannel = chat\n")
-    tiptoe.start(*cluster, "--stay", "--node", "north", "--config", "watch.ini", "--serve", phone.port, "--token", TOKEN)
+    tiptoe.start(*cluster, "--stay", "--node", "north", "--config", "watch.ini",
+                 "--serve", phone.port, "--token", TOKEN)
     tiptoe.start(*cluster, "--stay", "--node", "south", "--dir", "south")
     make_certificate("127.0.0.1")
     folders = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))

@@ -269,7 +269,7 @@ def react_site():
             body: JSON.stringify({name: params.name ?? 'home'})}).then(r => r.text());
         createRoot(root).render(<RouterProvider router={createBrowserRouter([{path: '/:name?', Component: Note,
             loader}])}/>);""", ".jsx"),
-        "/robots.txt": None, "*": "<div id=root></div><script type=module src=/main.js></script>"}, "/guide"
+            "/robots.txt": None, "*": "<div id=root></div><script type=module src=/main.js></script>"}, "/guide"
 
 
 def vue_site():
@@ -282,12 +282,13 @@ def vue_site():
                 h(RouterLink, {to: '/guide'}, () => 'Guide')]); }};
         createApp(RouterView).use(createRouter({history: createWebHashHistory(),
             routes: [{path: '/:name?', component: Note}]})).mount('#app');""", ".js"),
-        "/": "<div id=app></div><script type=module src=/main.js></script>"}, "/#/guide"
+            "/": "<div id=app></div><script type=module src=/main.js></script>"}, "/#/guide"
 
 
 def docsify_site():
     return {"/d.js": code((MODULES / "docsify/lib/docsify.min.js").read_bytes()),
-            "/": "<div id=app></div><script>$docsify = {subMaxLevel: 2}</script><script src=/d.js></script>"}, "/#/guide"
+            "/": "<div id=app></div><script>$docsify = {subMaxLevel: 2}</script>"
+                 "<script src=/d.js></script>"}, "/#/guide"
 
 
 @needs_node_tools
