@@ -59,12 +59,14 @@ def time_commands(url: str) -> None:
 def time_api(url: str) -> None:
     port = free_port()
     write_seeds(pages // 10, port)
-    run("add seeds.txt")
-    with server(f"{TIPTOE} serve --listen {port}", port):
+    shutil.copytree("tiptoe-crawl", "served")
+    run("add seeds.txt --dir served")
+    with server(f"{TIPTOE} serve --listen {port} --dir served", port):
         for address in ADDRESSES:
             began = time.monotonic()
             urllib.request.urlopen(f"http://127.0.0.1:{port}/{address.format(url=url)}").read()
             print(f"{time.monotonic() - began:7.3f} s  /{address}", flush=True)
+    shutil.rmtree("served")
 
 
 def has_finished(cluster: str) -> bool:
@@ -97,6 +99,6 @@ with nginx(f"root site; sub_filter_once off; sub_filter_last_modified on; {marks
     for pages in map(int, sys.argv[1:] or ["10000", "1000000"]):
         write_seeds(pages // PAGES_A_HOST, web)
         print(f"{pages} pages\n{run(f'crawl seeds.txt {LOCAL}')}  crawl", flush=True)
-        for measure in (time_commands, time_cluster, time_api):
+        for measure in (time_commands, time_api, time_cluster):
             measure(f"http://h0.test:{web}/7.html")
         shutil.rmtree("tiptoe-crawl")
