@@ -1,9 +1,9 @@
 #include "notify/sender.h"
 
 #include "base/thread.h"
-#include "cluster/streams.h"
 #include "monitor/changes.h"
 #include "notify/deliver.h"
+#include "notify/publisher.h"
 
 #define ALERTS_A_DIGEST 500
 #define PATIENCE_WITH_A_RECIPIENT 11 /* Tries: about 20 minutes, which outlasts greylisting. */
@@ -20,10 +20,7 @@ struct sender {
     size_t most, deferrals;
     uint64_t suspect_end;
 
-    nats_address address;
-    const char *crawl_id;
-    nats *nats;
-    caller *caller;
+    publisher publisher;
 
     pthread_t thread;
     alarm_clock alarm;
@@ -84,35 +81,6 @@ static bool send_alerts(sender *s, sender_state *state)
     return true;
 }
 
-static bool publish(sender *s, const json_t *events, error *err)
-{
-    stream_info info;
-    if (s->nats && nats_is_closed(s->nats)) { /* Its login was refused. */
-        caller_free(s->caller);
-        nats_close(s->nats);
-        s->caller = NULL;
-        s->nats = NULL;
-    }
-    if (!s->nats && (s->nats = nats_connect(&s->address, LINK_FOR_BULK, err)))
-        s->caller = caller_new(s->nats, 5 * SECOND);
-    if (!s->nats || !stream_open(s->caller, CHANGES_STREAM, true, &info, err))
-        return false;
-    size_t i, count = json_array_size(events);
-    json_t *event;
-    stream_message *messages = mem_zeroed(count * sizeof *messages);
-    json_array_foreach (events, i, event) {
-        json_put(event, "id", json_sprintf("%s-%lld", s->crawl_id, json_get_int(event, "cursor")));
-        messages[i] =
-            (stream_message){nats_subject(s->nats, CHANGES_STREAM, -1), .id = json_get_text(event, "id")};
-        json_write(event, &messages[i].data);
-    }
-    bool ok = stream_append(s->caller, messages, count, err);
-    for (i = 0; i < count; i++)
-        buf_free(&messages[i].data);
-    free(messages);
-    return ok;
-}
-
 static bool send_events(sender *s, sender_state *state)
 {
     error *err = &state->last_error;
@@ -122,7 +90,7 @@ static bool send_events(sender *s, sender_state *state)
     query *everything = query_new(NULL, err);
     json_t *page = changes_after(&v, everything, state->done, EVENTS_AT_ONCE);
     const json_t *events = json_object_get(page, "events");
-    bool ok = view_close(&v, err) && (!json_array_size(events) || publish(s, events, err));
+    bool ok = view_close(&v, err) && (!json_array_size(events) || publisher_send(&s->publisher, events, err));
     if (ok)
         state->done = (uint64_t)json_get_int(page, "cursor");
     json_decref(page);
@@ -186,8 +154,7 @@ sender *sender_for_feed(store *st, const nats_address *address, const char *craw
 {
     sender *s = mem_zeroed(sizeof *s);
     s->store = st;
-    s->address = *address;
-    s->crawl_id = crawl_id;
+    s->publisher = (publisher){*address, crawl_id};
     s->state.done = done;
     return start(s, err);
 }
@@ -197,8 +164,7 @@ void sender_stop(sender *s)
     s->is_cancelled = true;
     alarm_close(&s->alarm);
     pthread_join(s->thread, NULL);
-    caller_free(s->caller);
-    nats_close(s->nats);
+    publisher_close(&s->publisher);
     json_decref(s->digest);
     buf_free(&s->numbers);
     buf_free(&s->refused);
