@@ -14,6 +14,7 @@ typedef struct {
     span pending; /* One stretch of the Markdown. */
     size_t pending_characters, room;
     span head, tail;        /* Around each piece of a table or a listing. */
+    span long_row;          /* Of a table, while it is cut into pieces. */
     const char *bare_until; /* The end of the section's heading, which alone is worth no chunk. */
     UBreakIterator *sentences;
     buf text;
@@ -32,10 +33,28 @@ static span without_last_blanks(span text)
     return span_first(text, span_trim(text).len ? (size_t)(span_end(span_trim(text)) - text.ptr) : 0);
 }
 
+/* Less the marks of the lists and quotations that it stands in. */
+static span content_of(span line)
+{
+    while (line.len && (is_digit(line.ptr[0]) || span_has(SPAN(" >-."), line.ptr[0])))
+        line = span_after(line, 1);
+    return line;
+}
+
+/* What stands for the start of a row, so that the rest stays under its own column's header. */
+static void add_empty_cells(span start, buf *out)
+{
+    buf_add(out, span_between(start.ptr, content_of(start).ptr));
+    for (size_t i = 0; i < start.len; i += start.ptr[i] == '\\' ? 2 : 1)
+        buf_add_text(out, start.ptr[i] == '|' ? "| " : "");
+}
+
 static void flush(chunker *c)
 {
     if (c->pending.len && span_end(c->pending) != c->bare_until) {
         buf_set(&c->text, c->head);
+        if (c->long_row.len)
+            add_empty_cells(span_between(c->long_row.ptr, c->pending.ptr), &c->text);
         buf_add(&c->text, c->pending);
         buf_add_text(&c->text, c->tail.len ? "\n" : "");
         buf_add(&c->text, c->tail);
@@ -103,31 +122,6 @@ static void add_in_pieces(chunker *c, span text, cut how)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static void add_framed(chunker *c, span head, span lines, span tail)
-{
-    size_t frame = count_characters(head) + count_characters(tail) + (tail.len > 0), room = c->room;
-    if (frame > room - room / 4) {
-        add_in_pieces(c, span_between(head.ptr, span_end(tail.len ? tail : lines)), BY_LINES);
-        return;
-    }
-    flush(c);
-    c->head = head;
-    c->tail = tail;
-    c->room -= frame;
-    add_in_pieces(c, lines, BY_LINES);
-    flush(c);
-    c->head = c->tail = SPAN("");
-    c->room = room;
-}
-
-/* Less the marks of the lists and quotations that it stands in. */
-static span content_of(span line)
-{
-    while (line.len && (is_digit(line.ptr[0]) || span_has(SPAN(" >-."), line.ptr[0])))
-        line = span_after(line, 1);
-    return line;
-}
-
 static size_t count_leading(span text, char c)
 {
     size_t count = 0;
@@ -142,6 +136,43 @@ static span fence_of(span line)
     span content = content_of(line);
     size_t len = MAX(count_leading(content, '`'), count_leading(content, '~'));
     return span_first(content, len >= 3 && !span_has(span_after(content, len), '`') ? len : 0);
+}
+
+static void add_row(chunker *c, span row)
+{
+    if (add_whole(c, row))
+        return;
+    flush(c);
+    c->text.len = 0;
+    add_empty_cells(row, &c->text);
+    size_t reserved = c->text.len < c->room / 2 ? c->text.len : 0;
+    c->long_row = reserved ? row : SPAN("");
+    c->room -= reserved;
+    add_sentences(c, row);
+    flush(c);
+    c->room += reserved;
+    c->long_row = SPAN("");
+}
+
+static void add_framed(chunker *c, span head, span lines, span tail)
+{
+    size_t frame = count_characters(head) + count_characters(tail) + (tail.len > 0), room = c->room;
+    if (frame > room - room / 4) {
+        add_in_pieces(c, span_between(head.ptr, span_end(tail.len ? tail : lines)), BY_LINES);
+        return;
+    }
+    flush(c);
+    c->head = head;
+    c->tail = tail;
+    c->room -= frame;
+    if (fence_of(span_first(head, span_index(head, '\n'))).len)
+        add_in_pieces(c, lines, BY_LINES);
+    else
+        while (lines.len)
+            add_row(c, span_cut(&lines, '\n'));
+    flush(c);
+    c->head = c->tail = SPAN("");
+    c->room = room;
 }
 
 static size_t heading_level(span line)

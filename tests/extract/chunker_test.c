@@ -24,7 +24,10 @@ START_TEST(markdown_is_cut_at_headings_then_blocks_then_sentences)
          "{```c\nfirst_of_the_lines();\n```}{```c\nsecond_of_the_lines();\n```}"},
         {"```\n> ```\n# no\n```\n# A\n\nb", "{```\n> ```\n# no\n```}A/{# A\n\nb}"},
         {"| h |\n| --- |\n| the first row |\n| the second row |",
-         "{| h |\n| --- |\n| the first row |}{| h |\n| --- |\n| the second row |}"}};
+         "{| h |\n| --- |\n| the first row |}{| h |\n| --- |\n| the second row |}"},
+        {"| a | b |\n|---|---|\n| x | One is here. Two is here. |",
+         "{| a | b |\n|---|---|\n| x | One is}{| a | b |\n|---|---|\n| | here.}{| a | b |\n|---|---|\n| | "
+         "Two is here. |}"}};
     buf out = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++, out.len = 0) {
         markdown_cut(span_of(cases[i][0]), SPAN(""), &(chunk_sink){40, add_chunk, &out});
