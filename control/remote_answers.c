@@ -176,8 +176,9 @@ static json_t *answer_pages(remote *r, const json_t *question, buf *body, error 
     buf page = {0};
     json_array_foreach (answers, i, answer) {
         json_array_extend(json_object_get(joined, "pages"), json_object_get(answer, "pages"));
-        json_put_int(joined, "cursor", json_get_int(joined, "cursor") + json_get_int(answer, "cursor"));
-        json_put_int(joined, "last", json_get_int(joined, "last") + json_get_int(answer, "last"));
+        static const char *const sums[] = {"cursor", "last", "damaged"};
+        for (size_t k = 0; k < COUNT_OF(sums); k++)
+            json_put_int(joined, sums[k], json_get_int(joined, sums[k]) + json_get_int(answer, sums[k]));
         add_cursor(&page, json_get_text(answer, "node"), json_get_int(answer, "cursor"));
         json_put_text(joined, "page", buf_text(&page));
     }

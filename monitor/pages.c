@@ -11,6 +11,7 @@ typedef struct {
     json_t *pages;
     size_t most;
     uint64_t cursor;
+    json_int_t damaged;
 } page_search;
 
 static bool take_batch(page_search *s, span batch, error *err)
@@ -22,6 +23,7 @@ static bool take_batch(page_search *s, span batch, error *err)
          r = (row){0}) {
         ok = prepare_row(&s->preparer, &r, err);
         s->cursor = MAX(s->cursor, r.entry.cursor);
+        s->damaged += r.entry.is_damaged;
         if (ok && !r.entry.is_damaged && !r.is_unwanted)
             json_array_append_new(s->pages, row_as_object(&s->plan.context.fields, &r));
         row_free(&r);
@@ -62,9 +64,9 @@ json_t *pages_after(view *v, const json_t *filters, uint64_t cursor, size_t most
         ok = look(&s, v->store, last, err);
         preparer_free(&s.preparer);
     }
-    json_t *answer =
-        ok ? json_pack("{sOsIsI}", "pages", s.pages, "cursor", (json_int_t)s.cursor, "last", (json_int_t)last)
-           : NULL;
+    json_t *answer = ok ? json_pack("{sOsIsIsI}", "pages", s.pages, "damaged", s.damaged, "cursor",
+                                    (json_int_t)s.cursor, "last", (json_int_t)last)
+                        : NULL;
     export_plan_free(&s.plan);
     json_decref(given);
     json_decref(s.pages);

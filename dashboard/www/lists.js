@@ -20,7 +20,7 @@ export const link = (title, member) => ({ title, cell: (row) => (row[member] ? u
 export const withPattern = (filters) => ({ ...filters, match: filters.match.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") });
 
 /** `next` holds the parameters that lead to the following page. While `progress` is set, there is more to come.
- * @typedef {{rows: any[], next?: object | null, total?: number, progress?: string, columns?: Column[]}} Page
+ * @typedef {{rows: any[], next?: object | null, total?: number, progress?: string, warning?: string, columns?: Column[]}} Page
  * @typedef {(parameters: any, shown: Page | null, show: (page: Page) => boolean) => Promise<Page>} Source */
 
 export class PagedList {
@@ -87,6 +87,7 @@ export class PagedList {
     refresh(byId(place), [
       element("div", {}, table(page.columns ?? columns, page.rows, page.progress ? "" : whenEmpty, keyOf)),
       element("div", { className: "bar pager" }, element("span", { className: "note", role: "status" }, page.progress ?? (page.rows.length ? range : "")),
+        element("span", { className: "note", role: "alert" }, page.warning ?? ""),
         first || page.next ? actions(turn("Previous", this.pages.length > 1 && this.pages.slice(0, -1)),
           turn("Next", Boolean(page.next) && [...this.pages, { parameters: page.next ?? {}, first: last }])) : null),
     ], isAskedFor);

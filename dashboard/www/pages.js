@@ -7,12 +7,15 @@ import { PagedList, link, number, text, withPattern } from "./lists.js";
 async function source(parameters, _, show) {
   /** @type {any[]} */
   const rows = [];
+  let damaged = 0;
   for (let page = parameters.page ?? ""; ;) {
     const answer = await ask("pages", { ...withPattern(parameters), page, limit: parameters.limit - rows.length });
     rows.push(...answer.pages);
     page = answer.page;
+    damaged += answer.damaged;
+    const warning = damaged ? `Damaged, and left out: ${count(damaged)}. tiptoe verify --repair has them fetched again.` : "";
     const hasMore = answer.cursor < answer.last;
-    if (!hasMore || rows.length >= parameters.limit) return { rows, next: hasMore ? { page } : null };
+    if (!hasMore || rows.length >= parameters.limit) return { rows, warning, next: hasMore ? { page } : null };
     const progress = `Searching: ${count(Math.floor((100 * answer.cursor) / answer.last))}% read, ${count(rows.length)} found`;
     if (!show({ rows, progress }) || byId("view-pages").hidden) return { rows, progress, next: { page } };
   }

@@ -1,6 +1,7 @@
 """The dashboard in a browser, as an operator uses it: by keyboard, on a desk and on a phone."""
 import json
 import pathlib
+import random
 import re
 import urllib.request
 import zipfile
@@ -193,6 +194,18 @@ def test_long_lists_have_pages_and_filters(tiptoe, web, operator):
         assert sorted(read_all(table)) == [web.url(path, name) for name in names]
         operator.enter(f"#{table}-filter [name={field}]", "start-77.")
         wait_for(lambda: operator.column(table) == [web.url(path, "a-very-long-common-start-77.test")])
+
+
+def test_the_list_of_pages_tells_of_those_that_are_damaged(tiptoe, web, operator):
+    noise = random.Random(1).randbytes(9000)
+    web.pages = {"/": page("Home", "/a"), "/a": (200, {"Content-Type": "text/html"}, b"<title>A</title>" + noise)}
+    tiptoe.crawl(web.url())
+    data = pathlib.Path("tiptoe-crawl/data.mdb")
+    data.write_bytes(data.read_bytes().replace(noise[100:108], bytes(8)))
+    serve(tiptoe, operator)
+    operator.open("pages")
+    operator.sees("#page-table .pager", "Damaged, and left out: 1.")
+    assert operator.column("page") == [web.url()]
 
 
 def test_pages_are_searched_compared_and_downloaded(tiptoe, web, operator):
