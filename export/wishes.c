@@ -5,11 +5,10 @@
 #include "parser/directives.h"
 #include "robots/robots.h"
 #include "storage/bodies.h"
-#include "storage/hosts.h"
+#include "storage/lookup.h"
 
 #define SITES 512
 #define MOST_BOOK_BYTES (4 * MIB) /* Of the files that were read. */
-#define MOST_TDMREP_REDIRECTS 5
 
 #define WISH_AS_NAME(id, name) name,
 static const char *const wish_names[] = {WISHES(WISH_AS_NAME)};
@@ -64,24 +63,16 @@ void site_book_free(site_book *book)
 
 static json_t *load_tdmrep(site_book *book, txn *t, span origin)
 {
-    url u;
-    url_record record;
     fetch_record fetch;
     buf_set(&book->text, origin);
     buf_add_text(&book->text, TDMREP_PATH);
-    for (int hops = 0; hops < MOST_TDMREP_REDIRECTS && url_view(buf_span(&book->text), &u); hops++) {
-        url_key key = url_key_of(&u);
-        if (!url_record_get(t, &key, &record) || !fetch_record_get(t, record.current, &fetch))
-            break;
-        buf_set(&book->text, fetch.location);
-        if (status_is_success(fetch.status) && body_load(t, book->coder, fetch_served(&fetch), &book->text)) {
-            span text = buf_span(&book->text);
-            charset_take_bom(&text);
-            book->bytes += text.len;
-            return json_read(text);
-        }
-    }
-    return NULL;
+    if (!fetch_after_redirects(t, &book->text, &fetch) || !status_is_success(fetch.status) ||
+        !body_load(t, book->coder, fetch_served(&fetch), &book->text))
+        return NULL;
+    span text = buf_span(&book->text);
+    charset_take_bom(&text);
+    book->bytes += text.len;
+    return json_read(text);
 }
 
 static void load_signal(txn *t, const char *token, const url *u, buf *out)

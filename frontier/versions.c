@@ -4,6 +4,8 @@
 #include "frontier/retention.h"
 #include "frontier/revisits.h"
 #include "frontier/rules.h"
+#include "robots/robots.h"
+#include "storage/lookup.h"
 
 void versions_open(versions *v)
 {
@@ -114,11 +116,28 @@ static bool has_same_headers_of_wishes(span now, span old, bool is_update)
     return is_same;
 }
 
+static bool tdmrep_has_changed_since(txn *t, span origin, usec time)
+{
+    buf text = {0};
+    fetch_record now, then;
+    buf_printf(&text, "%.*s" TDMREP_PATH, SPAN_ARG(origin));
+    bool is_known = fetch_after_redirects(t, &text, &now);
+    buf_free(&text);
+    if (!is_known)
+        return false;
+    for (then = now; is_known && then.fetched_at > time;)
+        is_known = fetch_last_success(t, then.previous, &then);
+    bool was_there = is_known && status_is_success(then.status);
+    return status_is_success(now.status) ? !was_there || !fetch_has_same_content(&now, &then) : was_there;
+}
+
 static bool has_same_wishes(versions *v, const job *j, const fetch_record *old, bool is_update)
 {
     usec changed = robots_wishes_changed_at(v->env->txn, j->host, j->origin);
     return (changed <= old->fetched_at || changed > j->record.fetched_at) &&
-           has_same_headers_of_wishes(j->record.response, old->response, is_update);
+           has_same_headers_of_wishes(j->record.response, old->response, is_update) &&
+           !(v->env->settings->tdmrep &&
+             tdmrep_has_changed_since(v->env->txn, j->url.origin, old->fetched_at));
 }
 
 /* Text is hashed only here, when two versions differ, so a first crawl pays nothing for it. */

@@ -57,7 +57,7 @@ static void survey_tried(survey *s)
              skipped.reason == SKIP_FALLBACK))
             continue;
         buf_set(&s->end, buf_span(&s->url));
-        bool ends = view_follow_redirects(v, &s->end, &record);
+        bool ends = url_record_follow_redirects(v->txn, &s->end, &record);
         url end;
         bool ends_elsewhere = url_view(buf_span(&s->end), &end) && !view_owns(v, host_id_of(end.host));
         if (record.holds < HOLDS_PAGE && record.state != URL_ELSEWHERE && !ends_elsewhere &&

@@ -2,6 +2,7 @@
 
 #include "export/row.h"
 #include "monitor/explain.h"
+#include "storage/lookup.h"
 
 typedef struct {
     view *view;
@@ -81,7 +82,7 @@ json_t *stored_body_answer(view *v, const json_t *question, buf *body, error *er
     json_t *answer = NULL;
     if (view_find_url(a->view, json_span(json_object_get(question, "url")), &text, &record, a->err)) {
         if (!json_get_int(a->question, "at") && !json_object_get(a->question, "visit"))
-            view_follow_redirects(a->view, &text, &record);
+            url_record_follow_redirects(a->view->txn, &text, &record);
         answer = give_body(a, buf_span(&text), &record);
     }
     buf_free(&text);

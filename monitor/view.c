@@ -97,23 +97,11 @@ bool view_find_url(view *v, span typed, buf *text, url_record *record, error *er
     return true;
 }
 
-bool view_follow_redirects(view *v, buf *text, url_record *record)
-{
-    fetch_record fetch;
-    for (int hops = 0; hops <= MOST_REDIRECTS + 1; hops++) {
-        if (!fetch_record_get(v->txn, record->current, &fetch) || !fetch.location.len)
-            return true;
-        buf_set(text, fetch.location);
-        url_record_find(v->txn, fetch.location, record);
-    }
-    return false;
-}
-
 bool view_is_circle(view *v, const url_record *record)
 {
     buf text = {0};
     url_record end = *record;
-    bool ends = view_follow_redirects(v, &text, &end);
+    bool ends = url_record_follow_redirects(v->txn, &text, &end);
     buf_free(&text);
     return !ends;
 }

@@ -42,9 +42,6 @@ json_t *view_time(const view *v, usec crawl_time);
 /* Finds a URL as a user typed it. Where the scheme is left out, the form that the crawl knows is
  * taken. Puts the finished URL in *text. False if it is no URL. */
 bool view_find_url(view *v, span typed, buf *text, url_record *record, error *err);
-/* Follows stored redirects from a record. Leaves the last URL in *text and its record in *record.
- * False if they go round in a circle. */
-bool view_follow_redirects(view *v, buf *text, url_record *record);
 bool view_is_circle(view *v, const url_record *record);
 #define CIRCLE_OF_REDIRECTS "its redirects go round in a circle"
 /* The URL and the discovery of a record, whatever its state. The URL is appended to *text. */

@@ -51,3 +51,22 @@ scan revisits_scan(host_id host)
     wire_set_fixed(prefix, host, sizeof prefix);
     return scan_prefix(TABLE_REVISITS, (span){prefix, sizeof prefix});
 }
+
+bool url_record_follow_redirects(txn *t, buf *text, url_record *record)
+{
+    fetch_record fetch;
+    for (int hops = 0; hops <= MOST_REDIRECTS + 1; hops++) {
+        if (!fetch_record_get(t, record->current, &fetch) || !fetch.location.len)
+            return true;
+        buf_set(text, fetch.location);
+        url_record_find(t, fetch.location, record);
+    }
+    return false;
+}
+
+bool fetch_after_redirects(txn *t, buf *text, fetch_record *out)
+{
+    url_record record;
+    return url_record_find(t, buf_span(text), &record) && url_record_follow_redirects(t, text, &record) &&
+           fetch_record_get(t, record.current, out);
+}

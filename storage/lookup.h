@@ -16,3 +16,9 @@ scan queue_scan(host_id host, uint32_t origin, uint64_t position);
 
 /* Walks one host's revisits, the soonest first. */
 scan revisits_scan(host_id host);
+
+/* Follows stored redirects from a record. Leaves the last URL in *text and its record in *record.
+ * False if they go round in a circle. */
+bool url_record_follow_redirects(txn *t, buf *text, url_record *record);
+/* The same from the URL in *text, to the reply at the end. False if there is none. */
+bool fetch_after_redirects(txn *t, buf *text, fetch_record *out);

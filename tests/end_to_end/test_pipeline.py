@@ -11,6 +11,7 @@ import pytest
 from conftest import LOCAL, ROOT, TIPTOE, crawl_pages, export_by_path, page, real_pages
 
 PROSE = "<p>The tide comes in twice a day, and the boats of the harbour rise with it until the evening.</p>" * 6
+RESERVED = 200, {"Content-Type": "application/json"}, '[{"location": "/", "tdm-reservation": 1}]'
 NO_AI = "<meta name=robots content=noai>"
 SELECTORS = [
     "div > a[href^='http'], h2 + p", "ul li:nth-child(2n+1) > a", "h2 ~ ul li:last-child", "p:not(:has(a, img))",
@@ -163,6 +164,16 @@ y",}]}</script><div itemscope itemtype=https://schema.org/B><a itemprop=url href
         {"@type": "OpenGraph", "title": "T", "image": ["1", "2"]}]
 
 
+def test_an_item_has_the_properties_that_it_refers_to(tiptoe, web):
+    bomb = "".join(f'<p id=n{n} itemprop=p itemscope itemref="n{n + 1} n{n + 1} n{n + 1}"></p>' for n in range(30))
+    crawl_pages(tiptoe, web, {"/": """<h1 id=name itemprop=name>Lamp</h1><div itemscope itemref="name none more own">
+        <i id=own itemprop=size>3</i></div><div id=more><p itemprop=offer itemscope itemref=more><b itemprop=price>5</b>
+        </p><p itemscope><b itemprop=other>no</b></p></div>""", "/bomb": "<p itemscope itemref=n0></p>" + bomb})
+    items = {row["url"]: row["items"] for row in tiptoe.rows("--fields", "url,items")}
+    assert items[web.url()][0] == {"@type": None, "size": "3", "name": "Lamp", "offer": {"@type": None, "price": "5"}}
+    assert 0 < len(str(items[web.url("/bomb")])) < 10 ** 7
+
+
 def test_a_language_is_read_from_the_text_where_none_is_declared(tiptoe, web):
     texts = {"en": PROSE, "fr": "La marée monte deux fois par jour, et les bateaux du port montent avec elle le soir.",
              "ru": "Прилив приходит дважды в день, и лодки в гавани поднимаются вместе с ним до самого вечера.",
@@ -227,13 +238,18 @@ def test_when_an_original_goes_its_duplicate_gets_a_file_and_filters_hide_nothin
 
 
 @pytest.mark.parametrize("etag", [{}, {"ETag": '"1"'}])
-def test_a_new_wish_in_robots_txt_reaches_the_feed(tiptoe, web, etag):
+@pytest.mark.parametrize("wish", [
+    {"/robots.txt": "User-agent: *\nContent-Signal: ai-input=no\nAllow: /"},
+    {"/.well-known/tdmrep.json": RESERVED},
+    {"/.well-known/tdmrep.json": (301, {"Location": "/rights.json"}, ""), "/rights.json": RESERVED}])
+def test_a_sites_new_wish_reaches_the_feed_once(tiptoe, web, etag, wish):
     web.pages = {"/": lambda request: (304, etag, "") if request.headers["If-None-Match"] else (200, etag, page("A"))}
-    tiptoe.crawl(web.url())
-    web.pages["/robots.txt"] = "User-agent: *\nContent-Signal: ai-input=no\nAllow: /"
-    for _ in range(2):
+    tiptoe.crawl(web.url(), "--tdmrep")
+    since = last_cursor(tiptoe)
+    web.pages.update(wish)
+    for _ in range(4):
         tiptoe("recrawl")
-    assert [row["change"] for row in tiptoe.rows("--since", 1, "--for", "ai-input")] == ["gone"]
+    assert [row["change"] for row in tiptoe.rows("--since", since, "--for", "ai-input")] == ["gone"]
 
 
 def test_a_page_that_cannot_be_searched_keeps_its_file(tiptoe, web):
