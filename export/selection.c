@@ -289,6 +289,7 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
         .which = which, .batch = batch, .sites = sites, .settings = stored_settings_load(s, NULL, err)};
     if (!r.settings)
         return false;
+    store_read_ahead(s, true);
     r.txn = txn_read(s);
     r.own = own_slots_get(r.txn);
     wire from = {buf_span(cursor), false};
@@ -330,6 +331,7 @@ bool entries_read(store *s, const selection *which, site_book *sites, buf *curso
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         buf_free(owned[i]);
     settings_free(r.settings);
+    store_read_ahead(s, false);
     return txn_commit(r.txn, err) &&
            (!is_ahead || FAIL(err, "the cursor %lld is not from this crawl, whose newest is %llu",
                               (long long)q->since, (unsigned long long)r.last));

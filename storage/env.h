@@ -20,6 +20,7 @@ typedef struct store {
     char *folder;
     MDB_env *env;
     int lock_fd, readers_fd;
+    bool is_made_here;
     page_file pages;             /* See guard.h. */
     MDB_dbi tables[TABLE_COUNT]; /* 0 for one that its format lacks. */
 } store;

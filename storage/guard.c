@@ -111,6 +111,7 @@ page_file guard_pages(const store *s)
 {
     MDB_envinfo info;
     page_file f = s->pages;
+    f.bytes = s->is_made_here ? NULL : f.bytes;
     if (f.bytes && !mdb_env_info(s->env, &info))
         f.count = info.me_last_pgno + 1;
     return f;

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -217,7 +218,7 @@ static bool prepare_tables(store *s, store_mode mode, error *err)
 {
     MDB_envinfo info;
     mdb_env_info(s->env, &info);
-    bool is_new = info.me_last_txnid == 0;
+    bool is_new = s->is_made_here = info.me_last_txnid == 0;
     if (is_new && mode != STORE_CREATE)
         return fail_for_no_crawl(s, err);
     MDB_txn *txn;
@@ -234,6 +235,8 @@ static bool prepare_tables(store *s, store_mode mode, error *err)
         file_give_to_owner(s->folder, DATA_FILE);
     if (!code && is_new && !file_sync_folder(s->folder))
         code = errno;
+    if (!code && is_new) /* Only now is there a row by which to find the map. */
+        code = guard_open(s, true);
     return !code || store_fail(s, code, err);
 }
 
@@ -294,6 +297,14 @@ void store_close(store *s)
     free(s->pages.checked);
     free(s->folder);
     free(s);
+}
+
+void store_read_ahead(const store *s, bool is_wanted)
+{
+    unsigned flags;
+    MDB_envinfo info;
+    if (!mdb_env_get_flags(s->env, &flags) && (flags & MDB_NORDAHEAD) && !mdb_env_info(s->env, &info))
+        madvise((void *)s->pages.bytes, info.me_mapsize, is_wanted ? MADV_NORMAL : MADV_RANDOM);
 }
 
 bool store_is_replaced(const store *s)

@@ -34,6 +34,10 @@ uint64_t store_identity(const store *s); /* A copy of the folder has another. */
 /* The bytes that are free on its disk, and the disk's size. */
 uint64_t store_free_bytes(const store *s, uint64_t *size);
 
+/* A crawl's own process reads no page ahead. A thread of it that goes through the log asks for that
+ * meanwhile. */
+void store_read_ahead(const store *s, bool is_wanted);
+
 /* Whether a reader that stays must open the folder again: it has been compacted or migrated. */
 bool store_is_replaced(const store *s);
 

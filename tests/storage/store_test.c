@@ -18,6 +18,31 @@ START_TEST(a_newer_format_is_refused_and_a_second_writer_too)
 }
 END_TEST
 
+static bool has_map_for_random_reads(void)
+{
+    FILE *maps = fopen("/proc/self/smaps", "r");
+    bool found = false;
+    for (char line[512]; fgets(line, sizeof line, maps);)
+        found |= span_begins(span_of(line), "VmFlags:") && strstr(line, " rr ");
+    fclose(maps);
+    return found;
+}
+
+START_TEST(a_writer_reads_ahead_only_while_it_is_asked_to)
+{
+    error err;
+    for (int run = 0; run < 2; run++) {
+        store *s = store_open(temporary_folder(), STORE_CREATE, &err);
+        ck_assert(has_map_for_random_reads());
+        store_read_ahead(s, true);
+        ck_assert(!has_map_for_random_reads());
+        store_read_ahead(s, false);
+        ck_assert(has_map_for_random_reads());
+        store_close(s);
+    }
+}
+END_TEST
+
 START_TEST(bodies_of_any_size_come_back_across_commits)
 {
     error err;
@@ -132,7 +157,7 @@ START_TEST(a_scratch_map_grows_and_forgets_nothing)
 }
 END_TEST
 
-TESTS(a_body_that_decodes_to_other_bytes_is_refused,
+TESTS(a_writer_reads_ahead_only_while_it_is_asked_to, a_body_that_decodes_to_other_bytes_is_refused,
       a_body_stays_until_its_last_use_and_an_unclaimed_run_goes, a_scratch_map_grows_and_forgets_nothing,
       a_newer_format_is_refused_and_a_second_writer_too, bodies_of_any_size_come_back_across_commits,
       any_flipped_bit_of_a_fetch_record_is_noticed,
