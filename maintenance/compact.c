@@ -3,7 +3,12 @@
 #include "base/option.h"
 #include "frontier/stored_page.h"
 #include "storage/lookup.h"
+#include "storage/scratch.h"
 #include "storage/successor.h"
+
+typedef struct {
+    uint64_t offset, uses;
+} copied_body;
 
 typedef struct {
     const compact_plan *plan;
@@ -11,6 +16,7 @@ typedef struct {
     store *copy;
     txn *from, *to;
     pack_writer packs;
+    scratch *copied; /* By digest. In the store, such random writes would cost a page each at every commit. */
     coder *coder;
     buf bytes;
     bool has_failed_to_write;
@@ -41,29 +47,54 @@ static int64_t count_newer(compactor *c, uint64_t number, const fetch_record *r)
     return newer;
 }
 
-static bool copy_stored(compactor *c, body_record *body)
+static bool copy_stored(compactor *c, const body_record *body, copied_body *out)
 {
-    uint64_t offset = pack_append(&c->packs, c->to, SPAN(""));
+    out->offset = pack_append(&c->packs, c->to, SPAN(""));
     for (uint64_t at = 0; at < body->length; at += c->bytes.len) {
         c->bytes.len = 0;
         if (!body_read_slice(c->from, body, at, MIB, &c->bytes) || !commit_if_heavy(c))
             return false;
         pack_append(&c->packs, c->to, buf_span(&c->bytes));
     }
-    body->offset = offset;
-    body->uses = 0;
+    return true;
+}
+
+static bool find_copied(compactor *c, span digest, copied_body *out)
+{
+    span value;
+    if (!scratch_get(c->copied, 0, digest, &value))
+        return false;
+    memcpy(out, value.ptr, sizeof *out);
     return true;
 }
 
 static bool copy_body(compactor *c, const body_ref *r)
 {
     body_record body;
-    if (!body_record_get(c->to, &r->sha256, &body) &&
-        !(body_record_get(c->from, &r->sha256, &body) && copy_stored(c, &body)))
+    copied_body copied = {0};
+    if (!find_copied(c, sha256_span(&r->sha256), &copied) &&
+        !(body_record_get(c->from, &r->sha256, &body) && copy_stored(c, &body, &copied)))
         return false;
-    body.uses++;
-    body_record_put(c->to, &r->sha256, &body);
-    return true;
+    copied.uses++;
+    scratch_set(c->copied, 0, sha256_span(&r->sha256), (span){(const char *)&copied, sizeof copied});
+    c->has_failed_to_write = !scratch_check(c->copied, c->err);
+    return !c->has_failed_to_write;
+}
+
+static bool copy_body_records(compactor *c)
+{
+    body_record body;
+    copied_body copied;
+    sha256 digest;
+    for (scan rows = scan_prefix(TABLE_BODIES, SPAN("")); scan_next(c->from, &rows) && commit_if_heavy(c);) {
+        if (!find_copied(c, scan_key(&rows), &copied) || !body_record_decode(rows.value, &body))
+            continue;
+        memcpy(&digest, rows.key, sizeof digest);
+        body.offset = copied.offset;
+        body.uses = copied.uses;
+        body_record_put(c->to, &digest, &body);
+    }
+    return !c->has_failed_to_write;
 }
 
 static bool copy_fetch(compactor *c, uint64_t number, span bytes)
@@ -109,15 +140,18 @@ static bool write_copy(compactor *c, store *original)
     c->from = txn_read(original);
     c->to = txn_write(c->copy);
     c->coder = coder_new();
+    c->copied = scratch_new(store_folder(c->copy));
     bool ok = true;
     for (table which = 0; ok && which < TABLE_COUNT; which++)
         ok = which == TABLE_BODIES || which == TABLE_PACKS || which == TABLE_FREED || copy_table(c, which);
+    ok = ok && copy_body_records(c);
     txn_delete(c->to, TABLE_META, SPAN(RESERVATION)); /* Its pieces have not come along. */
     pack_flush(&c->packs, c->to);
     if (ok)
         ok = txn_commit(c->to, c->err);
     else
         txn_abort(c->to);
+    scratch_free(c->copied);
     coder_free(c->coder);
     pack_close(&c->packs);
     buf_free(&c->bytes);
