@@ -124,7 +124,7 @@ static json_t *list_suspects(view *v)
 
 typedef struct {
     host_ranking busiest, parked;
-    int64_t parked_hosts, parked_urls, past_budget;
+    int64_t parked_hosts, parked_urls, past_budget, robots_to_fetch;
     const char *budget;
     usec needed;
     int64_t *by_address; /* Queued URLs, by a hash of their host's address. */
@@ -145,7 +145,9 @@ static void survey_host(view *v, host_survey *s, const host_record *h)
         ranking_offer(&s->parked, h->name, queued);
     } else if (queued && h->due.time != NEVER) { /* That is past the crawl's budget. */
         int64_t *shared = &s->by_address[hash_of(address_span(&h->address), 0) % ADDRESS_BUCKETS];
-        *shared += address_is_set(&h->address) ? queued + !host_origin(h, 0)->robots_at : 0;
+        bool lacks_robots = !host_origin(h, 0)->robots_at;
+        *shared += address_is_set(&h->address) ? queued + lacks_robots : 0;
+        s->robots_to_fetch += lacks_robots;
         s->needed = MAX(s->needed,
                         MAX(host_time_needed(v, h),
                             (usec)MIN((double)*shared * (double)v->settings->address_delay, (double)NEVER)));
@@ -169,9 +171,9 @@ json_t *status_full(view *v)
     /* The longest queue of a host or an address sets a floor. So does the present rate, where something else
      * is the limit. */
     double rate = json_get_real(status, "rate");
+    int64_t requests = v->state.totals.queued - s.parked_urls + s.robots_to_fetch;
     if (rate > 0)
-        s.needed =
-            MAX(s.needed, (usec)((double)(v->state.totals.queued - s.parked_urls) / rate * (double)SECOND));
+        s.needed = MAX(s.needed, (usec)((double)requests / rate * (double)SECOND));
     json_put(status, "time_needed",
              json_integer(v->settings->paused || view_spent_budget(v) ? 0 : s.needed / SECOND));
     json_put_int(status, "parked_hosts", s.parked_hosts);

@@ -1,4 +1,5 @@
 """Links that wait in piles, budgets of bytes and domains, and patterns that may have no end."""
+import json
 import pathlib
 import random
 
@@ -74,3 +75,18 @@ def test_an_application_and_the_versions_of_a_manual_are_no_traps(tiptoe, web):
                  "*": lambda request: contents if request.path.endswith("/") else page(request.path)}
     tiptoe.crawl(web.url())
     assert tiptoe.status()["skipped"] == {}
+
+
+def test_the_time_needed_counts_the_robots_txt_that_are_yet_to_come(tiptoe, web):
+    def robots(request):
+        host = request.headers["Host"].partition(":")[0]
+        return "" if host == "hub.test" else (301, {"Location": web.url(f"/of/{host}", "hub.test")}, "")
+
+    def is_steady():
+        return 0 < json.loads(tiptoe("status", "--json", code=None).stdout or "{}").get("rate", 0) <= 2.1
+
+    web.pages = {"/robots.txt": robots, "*": lambda _: "User-agent: *"}
+    tiptoe.start("--delay", 1, *[web.url(host=f"h{n}.test") for n in range(150)])
+    wait_for(lambda: len(web.hits) > 150 and is_steady())
+    status = tiptoe.status()
+    assert status["limited_by"] == "delay" and status["time_needed"] > 0.8 * status["queued"] > 0
