@@ -3,6 +3,9 @@
 #include "base/headers.h"
 #include "parser/formats.h"
 
+#include <assert.h>
+#include <pthread.h>
+
 #define MOST_PAGE_BYTES (512 * KIB)
 /* A page with more to read is about a challenge, or has one in a form. Not counting white space. */
 #define MOST_TEXT_BYTES 2000
@@ -68,6 +71,44 @@ const char *challenge_in_headers(span headers)
     return NULL;
 }
 
+/* One search for all the signs. It looks at each aligned group of four bytes, and one of those lies within
+ * the first seven bytes of any sign. */
+#define GROUP_BYTES sizeof(uint32_t)
+#define GROUP_HASH_BITS 12
+
+static uint64_t signs_with_group[1 << GROUP_HASH_BITS]; /* A bit for each. */
+static_assert(COUNT_OF(signs) <= 64, "a sign needs a bit");
+
+static size_t hash_of_group(const char *at)
+{
+    uint32_t group;
+    memcpy(&group, at, sizeof group);
+    return group * UINT32_C(2654435761) >> (32 - GROUP_HASH_BITS);
+}
+
+static void index_signs(void)
+{
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        assert(strlen(signs[i].code) >= 2 * GROUP_BYTES - 1);
+        for (size_t offset = 0; offset < GROUP_BYTES; offset++)
+            signs_with_group[hash_of_group(signs[i].code + offset)] |= UINT64_C(1) << i;
+    }
+}
+
+static bool holds_any_sign(span text)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_signs);
+    for (size_t at = 0; at + GROUP_BYTES <= text.len; at += GROUP_BYTES)
+        for (uint64_t some = signs_with_group[hash_of_group(text.ptr + at)]; some; some &= some - 1)
+            for (size_t back = 0; back < GROUP_BYTES && back <= at; back++) {
+                const char *sign = signs[__builtin_ctzll(some)].code;
+                if (text.ptr[at - back] == sign[0] && span_starts(span_after(text, at - back), span_of(sign)))
+                    return true;
+            }
+    return false;
+}
+
 static void add_code(const document *doc, buf *out)
 {
     tag_scanner scanner;
@@ -85,7 +126,7 @@ const char *challenge_in_page(const document *doc)
 {
     buf text = {0}, code = {0};
     const char *name = NULL;
-    if (doc->body.len > MOST_PAGE_BYTES)
+    if (doc->body.len > MOST_PAGE_BYTES || !holds_any_sign(doc->body))
         return NULL;
     html_add_some_bare_text(doc, MOST_TEXT_BYTES, &text);
     if (text.len <= MOST_TEXT_BYTES)

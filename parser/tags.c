@@ -213,6 +213,13 @@ static bool breaks_out(span name)
                       "strike sub sup tt u var");
 }
 
+/* A drawing has thousands of these, and none of them changes how its neighbours are read. */
+static bool is_shape(span name)
+{
+    return span_is(name, "path") || span_is(name, "g") || span_is(name, "text") || span_is(name, "circle") ||
+           span_is(name, "rect") || span_is(name, "polygon") || span_is(name, "line") || span_is(name, "use");
+}
+
 static void leave_foreign_content(tag_scanner *s)
 {
     while (in_foreign_content(s))
@@ -237,6 +244,10 @@ static void close_element(tag_scanner *s, span name)
 
 static void open_element(tag_scanner *s, tag *t)
 {
+    if (s->depth && is_shape(t->name)) {
+        t->is_foreign = in_foreign_content(s);
+        return;
+    }
     if (s->depth && breaks_out(t->name))
         leave_foreign_content(s);
     t->is_foreign = in_foreign_content(s);
@@ -264,7 +275,7 @@ bool tags_next(tag_scanner *s, tag *out)
 {
     while (s->step(s, out)) {
         if (out->is_end) {
-            if (s->depth)
+            if (s->depth && !is_shape(out->name))
                 close_element(s, out->name);
             if (s->every_end)
                 return true;
