@@ -101,7 +101,7 @@ int guard_check_free_pages(const store *s)
     MDB_txn *txn = NULL;
     head_page head;
     int code = begin_with_head(s, &txn, &head);
-    if (!code && s->pages.bytes && !has_its_pages(s, &head, true))
+    if (!code && guard_pages(s).bytes && !has_its_pages(s, &head, true))
         code = MDB_CORRUPTED;
     mdb_txn_abort(txn);
     return code;
