@@ -128,7 +128,7 @@ const char *challenge_in_page(const document *doc)
     const char *name = NULL;
     if (doc->body.len > MOST_PAGE_BYTES || !holds_any_sign(doc->body))
         return NULL;
-    html_add_some_bare_text(doc, MOST_TEXT_BYTES, &text);
+    html_add_bare_text(doc, &text);
     if (text.len <= MOST_TEXT_BYTES)
         add_code(doc, &code);
     for (size_t i = 0; !name && code.len && i < COUNT_OF(signs); i++)

@@ -17,8 +17,6 @@ void html_find_links(const document *doc, link_sink *sink);
 bool html_label_signs_out(const tag_scanner *scanner, const tag *t);
 void html_find_facts(const document *doc, facts *out);
 void html_add_bare_text(const document *doc, buf *out);
-/* It may stop once *out has more than enough. */
-void html_add_some_bare_text(const document *doc, size_t enough, buf *out);
 
 /* Sitemaps of every kind, RSS and Atom. */
 void sitemap_find_links(const document *doc, link_sink *sink);

@@ -87,26 +87,20 @@ static void add_stretch(html_source *source, span raw, buf *out)
     }
 }
 
-void html_add_some_bare_text(const document *doc, size_t enough, buf *out)
+void html_add_bare_text(const document *doc, buf *out)
 {
     html_source source;
     html_source_open(&source, doc);
     source.scanner.every_tag = source.scanner.every_end = true;
     const char *from = source.scanner.at;
     bool is_code = false; /* Within <svg>, a script or a style is markup and not raw text. */
-    for (tag t; out->len <= enough && tags_next(&source.scanner, &t); from = source.scanner.at) {
+    for (tag t; tags_next(&source.scanner, &t); from = source.scanner.at) {
         if (!is_code)
             add_stretch(&source, span_between(from, t.name.ptr - 1 - t.is_end), out);
         if (t.kind == TAG_TITLE)
             add_stretch(&source, t.content, out);
         is_code = t.is_foreign && (t.kind == TAG_SCRIPT || t.kind == TAG_STYLE);
     }
-    if (out->len <= enough)
-        add_stretch(&source, span_between(from, source.scanner.end), out);
+    add_stretch(&source, span_between(from, source.scanner.end), out);
     html_source_close(&source);
-}
-
-void html_add_bare_text(const document *doc, buf *out)
-{
-    html_add_some_bare_text(doc, SIZE_MAX, out);
 }
