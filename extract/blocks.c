@@ -326,7 +326,8 @@ void blocks_free(page_blocks *p)
 void block_add_text(const unit *block, buf *out)
 {
     buf raw = {0};
-    for (node *n = block->first_text; n <= block->last_text; n = n->flags & NODE_UNSEEN ? node_end(n) : n + 1)
+    for (node *n = block->first_text; n <= block->last_text;
+         n = n->flags & NODE_UNSEEN || node_is_permalink(n) ? node_end(n) : n + 1)
         buf_add(&raw, node_breaks(n) ? SPAN(" ") : node_text(n));
     buf_add_collapsed(out, buf_span(&raw));
     buf_free(&raw);

@@ -10,7 +10,9 @@
 #define MOST_BYLINE_BYTES 200
 #define BLOCKS_BEFORE 4 /* Around the headline, in which a byline is looked for. */
 #define BLOCKS_AFTER 14
-#define LEAST_LIKENESS 0.25F /* Of a heading to the title. */
+/* Of a heading to the title: an <h1>, one of a lower rank, and one that is a link. */
+#define LEAST_LIKENESS 0.25F
+#define LEAST_LOWER_LIKENESS 0.7F
 #define LEAST_LINKED_LIKENESS 0.9F
 
 typedef struct {
@@ -80,46 +82,66 @@ static span before_any(span text, const char *const *separators)
     return span_trim(text);
 }
 
-/* "Tides | Harbour News" and "Harbour News - Why the tides turn": the longest part. */
-static span without_site(span title)
-{
-    static const char *const separators[] = {" | ", " - ", " – ", " — ", " :: ", " · ", " » ", NULL};
-    span best = {0};
-    while (title.len) {
-        span part = before_any(title, separators);
-        best = part.len > best.len + best.len / 2 ? part : best;
-        title = span_after(title, (size_t)(span_end(part) - title.ptr) + 1);
-        span_cut(&title, ' ');
-    }
-    return best;
-}
-
 static span title_of(page *p)
 {
     node *title = node_find(p->root, GUMBO_TAG_TITLE);
     return title && title->size > 1 ? node_text(title + 1) : SPAN("");
 }
 
+static span next_part(span *title)
+{
+    static const char *const separators[] = {" | ", " - ", " – ", " — ", " :: ", " · ", " » ", NULL};
+    span part = before_any(*title, separators);
+    *title = span_after(*title, (size_t)(span_end(part) - title->ptr) + 1);
+    span_cut(title, ' ');
+    return part;
+}
+
+/* Many a site has its own name as the first heading of every page, and at the end of every title. */
+static bool names_the_site(page *p, span text)
+{
+    span title = span_trim(title_of(p));
+    bool ends_title = title.len > text.len + 3 && span_equal(span_after(title, title.len - text.len), text) &&
+                      !span_equal(span_first(title, text.len), text);
+    return ends_title || span_equal(text, span_trim(meta(p, "og:site_name")));
+}
+
+/* "Tides | Harbour News" and "Harbour News - Why the tides turn": the longest part, unless the site says that
+ * this is its name. */
+static span without_site(span title, span site)
+{
+    span best = {0};
+    while (title.len) {
+        span part = next_part(&title);
+        bool is_longer = part.len > best.len + best.len / 2;
+        best = !best.len || span_equal(best, site) || (is_longer && !span_equal(part, site)) ? part : best;
+    }
+    return best;
+}
+
 static void add_declared_headline(page *p, buf *out)
 {
+    buf site = {0};
+    buf_add(&site, span_trim(meta(p, "og:site_name")));
     p->room.len = 0;
     references_decode(json_span(from_items(p, "headline")), false, &p->room);
     span text = p->room.len ? buf_span(&p->room) : meta(p, "og:title twitter:title");
-    buf_add_collapsed(out, without_site(text.len ? text : title_of(p)));
+    buf_add_collapsed(out, without_site(text.len ? text : title_of(p), buf_span(&site)));
+    buf_free(&site);
 }
 
-/* Many a site has its own name as the first heading of every page. */
 static bool names_the_page(page *p, const unit *heading, span text, span declared)
 {
     if (!declared.len || span_equal(text, declared))
         return true;
-    span title = span_trim(title_of(p));
-    bool ends_title = title.len > text.len + 3 && span_equal(span_after(title, title.len - text.len), text) &&
-                      !span_equal(span_first(title, text.len), text);
-    if (span_equal(text, span_trim(meta(p, "og:site_name"))) || ends_title)
+    if (names_the_site(p, text))
         return false;
-    return heading->sums[SUM_TITLE_LIKENESS] >=
-           (heading->sums[SUM_LINKED_BYTES] > 0 ? LEAST_LINKED_LIKENESS : LEAST_LIKENESS);
+    float likeness = heading->sums[SUM_TITLE_LIKENESS];
+    if (heading->sums[SUM_LINKED_BYTES] > heading->sums[SUM_BYTES] / 2)
+        return likeness >= LEAST_LINKED_LIKENESS;
+    if (node_tag(heading->holder) != GUMBO_TAG_H1)
+        return likeness >= LEAST_LOWER_LIKENESS;
+    return likeness >= LEAST_LIKENESS || names_the_site(p, declared);
 }
 
 static void find_headline(page *p, buf *out)

@@ -150,13 +150,6 @@ static void flag_element(node *element)
         node_flag(element, NODE_ASIDE);
 }
 
-/* The sign beside a heading that links to it. */
-static bool is_permalink(node *n)
-{
-    span text = n->tag == GUMBO_TAG_A && n->size == 2 ? span_trim(node_text(n + 1)) : SPAN("");
-    return span_among(text, "¶ # § 🔗 \xe2\x80\x8b") && span_has(node_attribute(n, "href"), '#');
-}
-
 /* What has no text, such as a picture, goes with the blocks on both sides of it, or else with its box. */
 static void flag_between(const judgement *j, node *from, node *end, uint32_t next)
 {
@@ -183,7 +176,7 @@ static void flag_nodes(const judgement *j, node *root)
         flag_between(j, from, block->first_text, i);
         from = block->last_text + 1;
         for (node *n = block->first_text - 1; n < from; n++)
-            if (j->is_kept[i] ? is_permalink(n)
+            if (j->is_kept[i] ? node_is_permalink(n)
                               : n >= block->first_text && (!node_is_element(n) || n->tag == GUMBO_TAG_IMG))
                 node_flag(n, NODE_ASIDE);
         if (!j->is_kept[i])

@@ -108,6 +108,12 @@ span node_first_text(node *root)
     return SPAN("");
 }
 
+bool node_is_permalink(node *n)
+{
+    span text = n->tag == GUMBO_TAG_A && n->size == 2 ? span_trim(node_text(n + 1)) : SPAN("");
+    return span_among(text, "¶ # § 🔗 \xe2\x80\x8b") && span_has(node_attribute(n, "href"), '#');
+}
+
 node *node_find(node *root, GumboTag wanted)
 {
     EACH_DESCENDANT (root, n)

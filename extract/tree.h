@@ -120,6 +120,7 @@ static inline bool tag_is_heading(GumboTag kind)
     return kind >= GUMBO_TAG_H1 && kind <= GUMBO_TAG_H6;
 }
 
+bool node_is_permalink(node *n); /* The sign beside a heading that links to it. */
 span node_first_text(node *root);
 node *node_find(node *root, GumboTag wanted);
 

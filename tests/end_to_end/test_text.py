@@ -118,6 +118,16 @@ def test_bylines_are_found_and_never_guessed(tiptoe, web):
         "/site": ("Neap tides are the weakest", None, None), "/none": (None, None, None)}
 
 
+def test_the_name_of_a_site_is_no_headline(tiptoe, web):
+    site = "<meta property=og:site_name content='The Harbour Handbook'>"
+    crawl_pages(tiptoe, web, {
+        "/permalink": f"<title>Knots — The Harbour Handbook</title><h1>Knots<a href=#knots>¶</a></h1>{PROSE}",
+        "/no-heading": f"<title>Knots | The Harbour Handbook</title>{site}{PROSE}",
+        "/site-first": f"<title>The Harbour Handbook | Knots</title>{site}{PROSE}",
+        "/one-title": f"<title>The Harbour Handbook</title>{site}<h1>Knots</h1>{PROSE}"})
+    assert [row["headline"] for row in export_by_path(tiptoe, "headline").values()] == ["Knots"] * 4
+
+
 def test_an_encoding_that_is_missing_or_cannot_be_right_is_found(tiptoe, web):
     words = "Прилив приходит дважды в день, и лодки в гавани поднимаются вместе с ним до самого вечера. " * 4
     utf8 = {"Content-Type": "text/html; charset=utf-8"}
