@@ -1,7 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(tiptoe VERSION 0.1.0 LANGUAGES C DESCRIPTION "A polite web crawler")
 
-set(CMAKE_C_STANDARD 17)
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16) AND
+   NOT (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
+    message(FATAL_ERROR "tiptoe needs GCC 16 or Clang 22, and ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}. Set CC.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -12,7 +17,7 @@ option(TIPTOE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(TIPTOE_WERROR "Treat warnings as errors" OFF)
 
 # A struct's later members are often left zero on purpose.
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -fstack-protector-strong $<$<BOOL:${TIPTOE_WERROR}>:-Werror>)
 add_compile_options(-UNDEBUG) # A wrong step of a URL must stop the crawl before it is stored.
 add_compile_definitions(_GNU_SOURCE TIPTOE_VERSION="${PROJECT_VERSION}" $<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)
@@ -69,18 +74,18 @@ folder(dashboard USES control notify PACKAGES libmicrohttpd)
 folder(cli USES dashboard crawler maintenance)
 target_compile_definitions(tt_cli PRIVATE GUMBO_VERSION="${gumbo_VERSION}")
 
-function(generate target output script)
-    set(path ${PROJECT_BINARY_DIR}/generated/${output})
-    add_custom_command(OUTPUT ${path} COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/${script} ${path} ${ARGN}
-                       DEPENDS scripts/${script} ${ARGN})
-    target_sources(${target} PRIVATE ${path})
-endfunction()
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${generated}/entities.inc DEPENDS scripts/make_entities.py
+                   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/make_entities.py ${generated}/entities.inc)
+target_sources(tt_parser PRIVATE ${generated}/entities.inc)
 
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
-generate(tt_parser entities.inc make_entities.py)
-generate(tt_render page_script.inc embed_files.py ${PROJECT_SOURCE_DIR}/render/page.js)
-file(GLOB dashboard_files CONFIGURE_DEPENDS dashboard/www/*)
-generate(tt_dashboard www.inc embed_files.py ${dashboard_files})
+# The dashboard's files, as rows of a name and a text.
+file(GLOB www_files CONFIGURE_DEPENDS dashboard/www/*)
+foreach(path IN LISTS www_files)
+    cmake_path(GET path FILENAME name)
+    string(APPEND www_rows "{\"${name}\", (const unsigned char[]){\n#embed \"${path}\" suffix(, 0)\n}},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${generated}/www.inc CONTENT "${www_rows}")
 
 add_executable(tiptoe cli/main.c)
 target_link_libraries(tiptoe PRIVATE tt_cli)

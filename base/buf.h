@@ -81,8 +81,8 @@ void buf_add_zeros(buf *b, size_t len);
 /* For a buf of pointers: the place of one. The array grows to hold it, with NULL in new places. */
 void **buf_pointer_at(buf *b, size_t index);
 
-void buf_printf(buf *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void buf_vprintf(buf *b, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
+[[gnu::format(printf, 2, 3)]] void buf_printf(buf *b, const char *format, ...);
+[[gnu::format(printf, 2, 0)]] void buf_vprintf(buf *b, const char *format, va_list args);
 void buf_add_lower(buf *b, span s);
 void buf_add_hex(buf *b, span bytes);
 void buf_add_percent_decoded(buf *out, span text);

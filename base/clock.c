@@ -118,7 +118,7 @@ bool parse_rfc3339(span text, usec *wall)
 
 moment moment_now(void)
 {
-    static _Thread_local uint64_t boot_id;
+    static thread_local uint64_t boot_id;
     if (!boot_id)
         boot_id = clock_boot_id();
     return (moment){boot_id, clock_steady(), clock_wall()};

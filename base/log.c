@@ -43,7 +43,7 @@ void terminal_escape_lines(buf *out, span text)
     }
 }
 
-__attribute__((format(printf, 2, 0))) static void add_line(buf *out, const char *format, va_list args)
+[[gnu::format(printf, 2, 0)]] static void add_line(buf *out, const char *format, va_list args)
 {
     buf raw = {0};
     buf_vprintf(&raw, format, args);

@@ -10,10 +10,10 @@ void terminal_escape(buf *out, span text);
 void terminal_escape_lines(buf *out, span text);
 
 /* Appends one escaped line. */
-void terminal_line(buf *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void terminal_line(buf *out, const char *format, ...);
 
 /* Writes "tiptoe: " and one escaped line. */
-void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void say(const char *format, ...);
 
 /* Writes lines that terminal_line made. */
 void say_lines(span lines);

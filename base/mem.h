@@ -9,18 +9,18 @@
 #include <sys/param.h> /* MIN and MAX */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define OWNER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define OWNER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
 
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
 
-_Noreturn void mem_exhausted(void);
+[[noreturn]] void mem_exhausted(void);
 
 /* Passes on what a library allocated, unless it is NULL. */
-void *mem_checked(void *pointer) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *mem_checked(void *pointer);
 
-void *mem_zeroed(size_t size) __attribute__((returns_nonnull));
-void *mem_resize(void *pointer, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *mem_zeroed(size_t size);
+[[gnu::returns_nonnull]] void *mem_resize(void *pointer, size_t size);
 
 /* Zeroed memory for a table that is read at random. Huge pages spare it misses in the processor's TLB. */
 void *mem_table(size_t size);

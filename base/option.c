@@ -8,7 +8,7 @@ typedef struct {
 static const unit durations[] = {{"s sec", SECOND}, {"ms", MILLISECOND}, {"m min", MINUTE},
                                  {"h", HOUR},       {"d", DAY},          {0}};
 static const unit sizes[] = {
-    {"b", 1}, {"k kb kib", KIB}, {"m mb mib", MIB}, {"g gb gib", KIB *MIB}, {"t tb tib", MIB *MIB}, {0}};
+    {"b", 1}, {"k kb kib", KIB}, {"m mb mib", MIB}, {"g gb gib", KIB * MIB}, {"t tb tib", MIB * MIB}, {0}};
 
 const option *option_find(option_table table, span name)
 {

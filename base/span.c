@@ -1,5 +1,7 @@
 #include "base/span.h"
 
+#include <stdckdint.h>
+
 #include "base/mem.h"
 
 int hex_value(char c)
@@ -116,8 +118,7 @@ bool span_to_number(span s, uint64_t *out)
         return false;
     uint64_t value = 0;
     for (size_t i = 0; i < s.len; i++)
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, s.ptr[i] - '0', &value))
+        if (ckd_mul(&value, value, 10) || ckd_add(&value, value, s.ptr[i] - '0'))
             value = UINT64_MAX;
     *out = value;
     return true;

@@ -1,7 +1,6 @@
 /* base/span.h: borrowed bytes with a length. "Case" always means ASCII case. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -19,7 +19,7 @@ static void encode_member(const member *m, buf *out)
 static void decode_member(wire *in, member *m)
 {
     *m = (member){0};
-#define GET_MEMBER(field) m->field = (__typeof__(m->field))wire_get(in);
+#define GET_MEMBER(field) m->field = (typeof(m->field))wire_get(in);
     MEMBER_NUMBERS(GET_MEMBER)
     span_store(wire_get_span(in), m->name, sizeof m->name);
     m->weight = MIN(m->weight, 100);

@@ -27,8 +27,7 @@ struct dashboard {
 
 static const struct {
     const char *path;
-    size_t size;
-    const unsigned char *bytes;
+    const unsigned char *text;
 } files[] = {
 #include "www.inc"
 };
@@ -42,7 +41,7 @@ static bool serve_file(span path, response *out)
     path = span_is(path, "/") ? SPAN("/index.html") : path;
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (span_equal(span_after(path, 1), span_of(files[i].path)))
-            buf_add(&out->body, (span){(const char *)files[i].bytes, files[i].size});
+            buf_add_text(&out->body, (const char *)files[i].text);
     for (size_t i = 0; i < COUNT_OF(types); i++)
         out->type = span_ends(path, types[i][0]) ? types[i][1] : out->type;
     return out->body.len;

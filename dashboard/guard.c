@@ -111,7 +111,7 @@ const char *guard_refusal(const request *r, const char *path, bool changes, unsi
     if (changes && !has_our_origin(r))
         return "an order needs the header Content-Type: application/json, and must not come from another "
                "site's page";
-    static _Thread_local bool is_owners; /* Each connection has a thread of its own. */
+    static thread_local bool is_owners; /* Each connection has a thread of its own. */
     bool is_guarded = changes || (!r->config->is_public && strcmp(path, "/metrics") != 0);
     return is_guarded && !has_token && !is_owners && !(is_owners = is_from_owner(r))
                ? "this is only for the user who runs the dashboard, unless it has a --token"

@@ -75,15 +75,15 @@ manifest *manifest_open(const char *folder, const char *format, scratch *map, er
     m->name = file_join(folder, buf_text(&m->key));
     int fd = m->folder ? open(m->name, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666) : -1;
     m->lines = fd < 0 ? NULL : fdopen(fd, "a+");
-    if (!m->lines || (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) {
+    if (!m->lines || (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        fseek(m->lines, 0, SEEK_SET) != 0) {
         error_set(err, "cannot open %s: %s", m->name,
-                  m->lines ? "another export is writing there" : strerror(errno));
+                  errno == EWOULDBLOCK ? "another export is writing there" : strerror(errno));
         free_manifest(m);
         return NULL;
     }
     buf line = {0};
     bool is_whole = true;
-    rewind(m->lines);
     for (span path, url_text; read_line(m, &line, &path, &url_text); is_whole = path.len)
         remember(m, path, url_text);
     if (!is_whole)
@@ -136,8 +136,7 @@ static bool drop_dead_lines(manifest *m, error *err)
     buf line = {0};
     if (!output_open(&out, m->name, err))
         return false;
-    bool ok = true;
-    rewind(m->lines);
+    bool ok = fseek(m->lines, 0, SEEK_SET) == 0 || FAIL(err, "cannot read %s: %s", m->name, strerror(errno));
     for (span path, url_text; ok && read_line(m, &line, &path, &url_text);) {
         if (!url_text.len || !span_equal(manifest_owner(m, path), url_text))
             continue;

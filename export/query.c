@@ -62,7 +62,7 @@ static const option rows[] = {
     {"threads", OPTION_COUNT, AT(threads), "N", NULL, "Pages to work on at once (default: by the cores)", 1,
      256},
     {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in, for all its processes together",
-     64 * MIB, MIB *MIB},
+     64 * MIB, MIB * MIB},
 };
 
 const option_table FILTER_TABLE = {filters, COUNT_OF(filters)}, EXPORT_TABLE = {rows, COUNT_OF(rows)};

@@ -184,10 +184,7 @@ static json_t *get_wishes(const row *r)
     return list;
 }
 
-#define FIELD(name, needs, help)                                                                             \
-    {                                                                                                        \
-#name, needs, get_##name, help                                                                       \
-    }
+#define FIELD(name, needs, help) {#name, needs, get_##name, help}
 
 const field FIELDS[] = {
     FIELD(url, 0, "The URL that was asked for"),

@@ -105,7 +105,7 @@ static bool send_folder(int pipe, const char *folder, const selection *which, er
 }
 
 /* It ends when the pipe closes, so it needs none of the terminal's signals. */
-_Noreturn static void run_child(int pipe, const json_t *folders, const selection *which)
+[[noreturn]] static void run_child(int pipe, const json_t *folders, const selection *which)
 {
     setpgid(0, 0);
     signal(SIGTTOU, SIG_IGN);

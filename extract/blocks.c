@@ -135,10 +135,10 @@ static unit *block_for(finder *f, node *text)
 static void count_characters(span text, float *sums)
 {
     enum { SPACE_AT = 0, STOP_AT = 16, DIGIT_AT = 32, CAPITAL_AT = 48 };
-    static const uint64_t steps[256] = {
-        [0 ... ' '] = 1ULL << SPACE_AT,   ['!'] = 1ULL << STOP_AT,           [','] = 1ULL << STOP_AT,
-        ['.'] = 1ULL << STOP_AT,          [';'] = 1ULL << STOP_AT,           ['?'] = 1ULL << STOP_AT,
-        ['0' ... '9'] = 1ULL << DIGIT_AT, ['A' ... 'Z'] = 1ULL << CAPITAL_AT};
+    static const uint64_t steps[256] = {[0 ... ' '] = 1ULL << SPACE_AT,   ['!'] = 1ULL << STOP_AT,
+                                        [','] = 1ULL << STOP_AT,          ['.'] = 1ULL << STOP_AT,
+                                        [';'] = 1ULL << STOP_AT,          ['?'] = 1ULL << STOP_AT,
+                                        ['0' ... '9'] = 1ULL << DIGIT_AT, ['A' ... 'Z'] = 1ULL << CAPITAL_AT};
     sums[SUM_BYTES] = (float)text.len;
     for (; text.len; text = span_after(text, UINT16_MAX)) {
         uint64_t counts = 0;

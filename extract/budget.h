@@ -1,7 +1,6 @@
 /* extract/budget.h: the time and memory that one document may take. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define EXTRACTOR_OVER_TIME "parsing it took too long"

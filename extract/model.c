@@ -15,7 +15,7 @@ const model TRAINED_MODEL = {
 /* Spelt out, because compilers vectorize the products across the rows, which is ten times slower. */
 #define LANES 8
 typedef float lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
-_Static_assert(WIDTH == 2 * LANES, "add_product takes a row in two parts");
+static_assert(WIDTH == 2 * LANES, "add_product takes a row in two parts");
 
 typedef union {
     float at[WIDTH];

@@ -16,7 +16,7 @@
 #define LIBRARY_BYTES (256 * MIB) /* Its limit is on addresses, which its libraries and fonts take too. */
 #define NOT_INSTALLED 127
 
-_Noreturn static void run_pdftotext(int in, int out, size_t size)
+[[noreturn]] static void run_pdftotext(int in, int out, size_t size)
 {
     rlim_t memory = pdf_memory_budget(size) + LIBRARY_BYTES;
     dup2(in, STDIN_FILENO);

@@ -17,12 +17,8 @@
 #define WAIT_FOR_DATA (20 * SECOND)
 #define LONGEST_REST SECOND
 
-static const struct {
-    const char *name;
-    size_t size;
-    const unsigned char *bytes;
-} scripts[] = {
-#include "page_script.inc"
+static const unsigned char page_script[] = {
+#embed "page.js"
 };
 
 typedef enum {
@@ -201,7 +197,7 @@ static void set_up(tab *t)
     command(t, "Emulation.setUserAgentOverride",
             json_pack("{so}", "userAgent", json_text(span_of(t->config->agent))));
     command(t, "Page.addScriptToEvaluateOnNewDocument",
-            json_pack("{ss%}", "source", scripts[0].bytes, scripts[0].size));
+            json_pack("{ss%}", "source", page_script, sizeof page_script));
     command(t, "Emulation.setVirtualTimePolicy", json_pack("{ss}", "policy", "pause"));
     begin(t);
 }

@@ -63,7 +63,7 @@ static const option rows[] = {
      .tags = SETTING_LOCAL | SETTING_LIVE},
     {"max-size", OPTION_SIZE, AT(max_size), "SIZE", "16M",
      "Largest body, on the wire and decoded (sitemaps: at least 50M). A larger one is a failure", 1,
-     MIB *MIB},
+     MIB * MIB},
     {"timeout", OPTION_DURATION, AT(timeout), "S", "30",
      "Longest time for a request, unless its body keeps arriving; connecting gets at most 10 s", MILLISECOND,
      DAY},
@@ -116,7 +116,7 @@ static const option rows[] = {
     {"connections", OPTION_COUNT, AT(connections), "N", NULL,
      "Most requests at once, and most connections kept (default: from ulimit -n and --memory)", 1, 1000000,
      .tags = SETTING_LOCAL},
-    {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in", 64 * MIB, MIB *MIB,
+    {"memory", OPTION_SIZE, AT(memory), "SIZE", "512M", "Memory to work in", 64 * MIB, MIB * MIB,
      .tags = SETTING_LOCAL},
 
     {PLAIN_HEADER, OPTION_LIST, AT(plain_headers), .tags = SETTING_HIDDEN},

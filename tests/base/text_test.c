@@ -78,7 +78,8 @@ START_TEST(times_and_durations_are_read)
 {
     usec time;
     ck_assert(parse_rfc3339(SPAN("2026-03-01T13:00:00.25+01:00"), &time));
-    ck_assert_str_eq(format_rfc3339(time).text, "2026-03-01T12:00:00Z");
+    auto formatted = format_rfc3339(time);
+    ck_assert_str_eq(formatted.text, "2026-03-01T12:00:00Z");
     ck_assert_int_eq(time % SECOND, 250 * MILLISECOND);
     ck_assert(parse_rfc3339(SPAN("2026-03-01"), &time) && !parse_rfc3339(SPAN("2026-03-01 soon"), &time));
     ck_assert(parse_duration(SPAN("0.1"), &time) && time == 100 * MILLISECOND);

@@ -263,7 +263,7 @@ def bundle(source, suffix):
 def react_site():
     return {"/main.js": bundle("""
         import React from 'react'; import {createRoot} from 'react-dom/client';
-        import {createBrowserRouter, RouterProvider, Link, useLoaderData} from 'react-router-dom';
+        import {createBrowserRouter, RouterProvider, Link, useLoaderData} from 'react-router';
         const Note = () => <main><h1>{useLoaderData()}</h1><Link to="/guide">Guide</Link></main>;
         const loader = ({params}) => fetch('/ask', {method: 'POST', headers: {'Content-Type': 'application/json'},
             body: JSON.stringify({name: params.name ?? 'home'})}).then(r => r.text());
@@ -286,7 +286,7 @@ def vue_site():
 
 
 def docsify_site():
-    return {"/d.js": code((MODULES / "docsify/lib/docsify.min.js").read_bytes()),
+    return {"/d.js": code((MODULES / "docsify/dist/docsify.min.js").read_bytes()),
             "/": "<div id=app></div><script>$docsify = {subMaxLevel: 2}</script>"
                  "<script src=/d.js></script>"}, "/#/guide"
 

@@ -26,8 +26,7 @@ static void assert_whole(site *pages, const char *seed, int64_t count)
     ck_assert_int_eq(crawl(pages, seed, "{'delay':'0'}").pages, count);
 }
 
-#define SITE(name)                                                                                           \
-    static void name(world *w __attribute__((unused)), const job *j __attribute__((unused)), reply *out)
+#define SITE(name) static void name([[maybe_unused]] world *w, [[maybe_unused]] const job *j, reply *out)
 
 SITE(relative_menu)
 {

@@ -45,14 +45,14 @@ void world_begin_run(world *w, const char *given);
 /* Checks the store, too. */
 void world_close(world *w);
 
-void world_seed(world *w, int priority, const char *format, ...) __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void world_seed(world *w, int priority, const char *format, ...);
 /* Gives whether the run has ended within that time. */
 bool world_run(world *w, usec duration);
 
 /* Goes on for that long, whether or not it has anything to do. */
 void world_pass(world *w, usec duration);
 
-void reply_link(reply *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void reply_link(reply *r, const char *format, ...);
 const url_totals *world_totals(const world *w);
 /* The number in a name such as h12.test, or at the end of a URL. */
 int host_number(const job *j);

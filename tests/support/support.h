@@ -9,7 +9,7 @@ void register_tests(const char *name, const TTest *const *tests, size_t count);
 
 /* Stands once, at the end of a file, and lists its tests. */
 #define TESTS(...)                                                                                           \
-    __attribute__((constructor)) static void register_file(void)                                             \
+    [[gnu::constructor]] static void register_file(void)                                                     \
     {                                                                                                        \
         const TTest *tests[] = {__VA_ARGS__};                                                                \
         register_tests(__FILE__, tests, COUNT_OF(tests));                                                    \
