@@ -55,7 +55,7 @@ typedef enum {
     X(UNREACHABLE, "unreachable", NETWORK, "it cannot be reached")                                           \
     X(TIMEOUT, "timeout", ATTEMPT, "the reply took longer than --timeout")                                   \
     X(BROKEN, "broken", ATTEMPT, "the reply was cut short or is not HTTP")                                   \
-    X(PARTIAL, "partial", ATTEMPT, "the server sent only a part of it (206), unasked")                       \
+    X(PARTIAL, "partial", ATTEMPT, "the server sent only a part of it")                                      \
     X(CHALLENGE, "challenge", ATTEMPT,                                                                       \
       "the site answers with a bot challenge; only its owner can let the crawler in (see --contact and "     \
       "--sign-key)")                                                                                         \
@@ -63,6 +63,7 @@ typedef enum {
       "the site asks for a login again; sign in, and run the crawl with the new cookies or credentials")     \
     X(STATUS, "status", ATTEMPT, "the server answered with an error")                                        \
     X(CODING, "coding", ATTEMPT, "the body is not in the coding that its header names")                      \
+    X(BLANK, "blank", URL, "the server sent an empty body in the place of a page")                           \
     X(RENDER, "render", URL, "its scripts could not be run to their end")                                    \
     X(DAMAGED, "damaged", URL, "what was stored of it was damaged on disk")                                  \
     X(TOO_LARGE, "too-large", URL, "the reply is larger than --max-size")

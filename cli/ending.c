@@ -47,7 +47,8 @@ static void advise_on_rest(advised *a, const run_result *result, const json_t *s
     if (json_get_int(summary, "failed") || queued > past_budget)
         terminal_line(out, "To try the others again: tiptoe retry%s, and then tiptoe crawl%s",
                       buf_text(a->cluster.len ? &a->cluster : &a->folder), run);
-    else if (!result->requests && json_get_int(summary, "pages") && !queued && !a->cluster.len)
+    else if (!result->requests && !result->has_stored && json_get_int(summary, "pages") && !queued &&
+             !a->cluster.len)
         terminal_line(out, "There was nothing left to do. To visit the pages again: tiptoe recrawl%s", run);
 }
 

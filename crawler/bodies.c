@@ -5,17 +5,20 @@
 #include "base/spool.h"
 #include "parser/document.h"
 
-#include <stdio.h>
-
 #define SAMPLE_BYTES (256 * KIB)
 
-/* A 206 that we have not asked for must have every byte: "bytes 0-946/947". */
+/* A 206 that we have not asked for must have every byte: "bytes 0-946/947". Some servers call a part 200. */
 static bool lacks_bytes(const fetch_reply *reply)
 {
-    span range = headers_get(buf_span(&reply->headers), "content-range");
-    char whole[64];
-    snprintf(whole, sizeof whole, "0-%zu/%zu", reply_body(reply).len - 1, reply_body(reply).len);
-    return reply->status == 206 && !span_is(span_trim(span_after(range, strlen("bytes "))), whole);
+    span range =
+        span_trim(span_after(headers_get(buf_span(&reply->headers), "content-range"), strlen("bytes ")));
+    uint64_t first, last, total;
+    bool is_read = span_to_number(span_cut(&range, '-'), &first) &&
+                   span_to_number(span_cut(&range, '/'), &last) && span_to_number(range, &total);
+    if (reply->status == 206)
+        return !is_read || first || last + 1 != total || total != reply_body(reply).len;
+    return reply->status == 200 && is_read && (first || last + 1 < total) &&
+           reply_body(reply).len == last + 1 - first;
 }
 
 /* Some servers compress a body and keep its old length, so that it seems to be cut short. */
@@ -121,6 +124,17 @@ void body_pack(body_decoder *d, job *j, fetch_reply *reply, span body)
     else
         keep_as_it_came(j, reply, is_large && reply->file.len);
     j->turn.is_bulky = j->large_body.len;
+}
+
+void body_decoder_add_coding(body_decoder *d, const char *innermost)
+{
+    buf all = {0};
+    buf_add_text(&all, innermost);
+    if (coding_applies(buf_span(&d->codings)))
+        buf_printf(&all, ", %s", buf_text(&d->codings));
+    buf_swap(&d->codings, &all);
+    buf_free(&all);
+    body_decoder_reset(d);
 }
 
 void body_decoder_reset(body_decoder *d)

@@ -19,5 +19,7 @@ typedef struct {
 failure body_decode(body_decoder *d, const fetch_reply *reply, size_t limit, span *body);
 /* Gives the job the bytes to store. It may take the reply's. */
 void body_pack(body_decoder *d, job *j, fetch_reply *reply, span body);
+/* For one that the reply does not name. The body must then be decoded anew. */
+void body_decoder_add_coding(body_decoder *d, const char *innermost);
 void body_decoder_reset(body_decoder *d);
 void body_decoder_free(body_decoder *d);

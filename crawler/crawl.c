@@ -365,8 +365,12 @@ bool crawl_run(store *s, const run_plan *plan, run_result *result, error *err)
     crawl_state before = *frontier_state(r.frontier);
     bool ok = prepare(&r, err) && fetch_and_write(&r, err);
     const crawl_state *after = frontier_state(r.frontier);
-    *result = (run_result){r.ending, after->crawl_time - before.crawl_time, after->requests - before.requests,
-                           frontier_settings(r.frontier)->strict, frontier_spent_budget(r.frontier)};
+    *result = (run_result){r.ending,
+                           after->crawl_time - before.crawl_time,
+                           after->requests - before.requests,
+                           frontier_settings(r.frontier)->strict,
+                           frontier_spent_budget(r.frontier),
+                           after->stored != before.stored};
     service_stop(r.service);
     node_free(r.cluster.node);
     engine_halt(r.engine);

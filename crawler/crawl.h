@@ -13,6 +13,7 @@ typedef struct {
     int64_t requests; /* In this run. */
     bool is_strict;
     const char *spent_budget; /* The option's name, or NULL. */
+    bool has_stored;          /* It can without a request, by rendering a stored shell. */
 } run_result;
 
 /* What belongs to one process, and is not stored with the crawl. */

@@ -212,6 +212,15 @@ static void take_range(partials *p, partial *kept, fetch_reply *reply, size_t mo
     }
 }
 
+/* The next try asks for the whole, and shows whether it was only the range. */
+static bool refuses_range(const fetch_reply *reply)
+{
+    int status = reply->status;
+    return reply->failure != FAILURE_COOKIES &&
+           (status == 501 ||
+            (status >= 400 && status != 404 && status != 410 && !status_is_transient(status)));
+}
+
 void partials_join(partials *p, const job *j, fetch_reply *reply, size_t most_bytes)
 {
     partial kept = find(p, j);
@@ -223,9 +232,11 @@ void partials_join(partials *p, const job *j, fetch_reply *reply, size_t most_by
         kept.headers = buf_span(&reply->headers);
         if (extend(p, &kept, reply_body(reply)) && kept.length >= had + LEAST_HEADWAY)
             reply->failure = FAILURE_RESUMING;
+    } else if (j->range.len && refuses_range(reply)) {
+        discard(&kept);
+        reply->failure = FAILURE_PARTIAL;
     } else if (reply->status && !status_is_transient(reply->status) && reply->failure != FAILURE_COOKIES) {
         discard(&kept);
-        reply->failure = reply->status == 416 ? FAILURE_PARTIAL : reply->failure;
     }
     let_go(&kept);
 }

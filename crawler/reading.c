@@ -129,11 +129,23 @@ static void read_outcome(job *j, const fetch_reply *reply)
         j->turn.retry_after = retry_after_of(buf_span(&reply->headers), r->fetched_at);
 }
 
+/* Neither is ever a file in gzip, so its server has compressed it once more than it says. */
+static bool hides_a_coding(const job *j, const fetch_reply *reply, span body)
+{
+    return is_gzip(body) && (j->kind == JOB_ROBOTS ||
+                             (span_is(declared_media_type(buf_span(&reply->headers)), "text/html") &&
+                              !span_ends(j->url.path, "gz") && !(j->discovery.flags & FOUND_AS_SITEMAP)));
+}
+
 /* False if there is no whole body. */
 static bool decode(reader *r, job *j, const fetch_reply *reply, size_t limit, span *body)
 {
     size_t held = j->kind == JOB_PAGE && !r->bodies.folder ? MIN(limit, r->largest_held) : limit;
     failure f = body_decode(&r->bodies, reply, held, body);
+    if (!f && hides_a_coding(j, reply, *body)) {
+        body_decoder_add_coding(&r->bodies, "gzip");
+        f = body_decode(&r->bodies, reply, held, body);
+    }
     r->needs_files = held < limit && !reply->failure && (f == FAILURE_TOO_LARGE || body->len > held);
     j->record.failure = status_is_transient(reply->status) ? FAILURE_STATUS : f;
     j->record.detail = f == reply->failure ? j->record.detail : SPAN("");

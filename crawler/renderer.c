@@ -78,6 +78,7 @@ static void on_done(void *context, render_task *task)
     else
         read_rendered(page, reply_of(r, j).body, r->settings, r->coder);
     json_decref(task->refused);
+    json_decref(page->denied);
     buf_free(&task->document);
     buf_free(&task->navigation);
     free(page);
@@ -105,7 +106,7 @@ static void take_answer(renderer *r, job *j)
             ? NULL
             : tabs_answer(r->tabs, j->part.id, trouble.len ? NULL : &reply, buf_span(&trouble));
     if (task)
-        page_of(task)->has_lost_part |= is_lost(j);
+        note_answer(page_of(task), j);
     else if (j->record.failure == FAILURE_WITHDRAWN)
         tabs_withdraw(r->tabs, has_asked_for, j);
     buf_free(&trouble);

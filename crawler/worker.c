@@ -69,6 +69,7 @@ static void start_job(worker *w, job *j)
         .allow_private = j->allow_private,
         .may_log_in = j->may_log_in,
         .is_redirected = j->discovery.hops,
+        .host_gave_pages = j->host_gave_pages,
         .follows_cookie = j->discovery.flags & FOUND_COOKIE_SET,
         .has_come_back = j->discovery.flags & FOUND_TRIED_TWICE,
         .headers = buf_span(&j->headers),

@@ -154,18 +154,22 @@ void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request, span
         lend(jar->held, easy);
 }
 
-typedef enum { NOT_NEEDED, NEEDED, INSISTED_ON } need;
+/* A redirect before a host's first page is no choice of ours, and may be a gate. */
+typedef enum { NOT_NEEDED, SET_AT_THE_DOOR, NEEDED, INSISTED_ON } need;
 
 static void file_cookie(cookie_jar *jar, const char *key, json_t *line, const url *u, need is_needed)
 {
     cookie c = cookie_of(json_span(line));
     bool is_kept = json_object_get(jar->kept, key) || has_part(jar->given, "; =", c.name),
          is_new = !is_kept && !json_object_get(jar->held, key);
-    if ((is_needed == INSISTED_ON || !is_preference(&c, u)) && json_string_length(line) < MOST_BYTES / 2 &&
-        (!is_new || jar->bytes < MOST_BYTES)) {
+    bool is_taken = is_needed == INSISTED_ON || is_needed == SET_AT_THE_DOOR ||
+                    json_equal(line, json_object_get(jar->held, key)) || !is_preference(&c, u);
+    if (is_taken && json_string_length(line) < MOST_BYTES / 2 && (!is_new || jar->bytes < MOST_BYTES)) {
+        span old = json_span(json_object_get(jar->kept, key));
+        jar->was_renewed |= old.len && !span_equal(span_after_last(old, '\t'), c.value);
         jar->bytes += is_new ? json_string_length(line) : 0;
-        json_object_set_nocheck(is_kept || is_needed ? jar->kept : jar->held, key, line);
-        if (is_needed)
+        json_object_set_nocheck(is_kept || is_needed >= NEEDED ? jar->kept : jar->held, key, line);
+        if (is_needed >= NEEDED)
             json_object_del(jar->held, key);
     }
     buf_free(&c.key);
@@ -211,29 +215,38 @@ static bool leads_to_itself(const url *u, span headers)
     return does;
 }
 
+static need need_shown(const cookie_jar *jar, const fetch_request *request, const fetch_reply *reply)
+{
+    if (!status_is_redirect(reply->status))
+        return jar->sends_held && status_is_success(reply->status) &&
+                       (jar->is_on_trial || request->has_come_back)
+                   ? NEEDED
+                   : NOT_NEEDED;
+    return leads_to_itself(&request->url, buf_span(&reply->headers)) ? INSISTED_ON
+           : request->host_gave_pages || jar->has_login              ? NOT_NEEDED
+                                                                     : SET_AT_THE_DOOR;
+}
+
 bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fetch_reply *reply)
 {
     if (request->is_anonymous) {
         keep_only(jar->kept, easy);
         return false;
     }
-    span headers = buf_span(&reply->headers);
     int status = reply->status;
-    bool had_held = json_object_size(jar->held), sets = headers_get(headers, "set-cookie").len;
-    bool has_passed =
-        jar->sends_held && status_is_success(status) && (jar->is_on_trial || request->has_come_back);
+    bool had_held = json_object_size(jar->held),
+         sets = headers_get(buf_span(&reply->headers), "set-cookie").len;
+    jar->was_renewed = false;
     if (sets || jar->sends_held)
-        sort_out(jar, easy, &request->url,
-                 status_is_redirect(status) && leads_to_itself(&request->url, headers) ? INSISTED_ON
-                 : has_passed                                                          ? NEEDED
-                                                                                       : NOT_NEEDED);
+        sort_out(jar, easy, &request->url, need_shown(jar, request, reply));
     if (sets && status_is_redirect(status))
-        jar->was_switched = !request->is_redirected && request->url.query.len;
+        jar->was_switched = request->host_gave_pages && !request->is_redirected && request->url.query.len;
     bool is_sent_away = had_held && (status == 302 || status == 303 || status == 307);
     bool is_refused = status == 400 || status == 401 || status == 403 || status == 412;
     bool has_untried = !jar->sends_held && json_object_size(jar->held);
-    bool tries = has_untried && (is_sent_away || is_refused) && jar->trials[is_refused]++ < MOST_TRIALS;
-    reply->can_go_with_cookies = has_untried && sets && status_is_success(status);
+    bool tries = (is_refused && jar->was_renewed && !jar->is_on_trial) ||
+                 (has_untried && (is_sent_away || is_refused) && jar->trials[is_refused]++ < MOST_TRIALS);
+    reply->can_go_with_cookies = has_untried && status_is_success(status);
     if (status && !request->is_robots)
         jar->trial = tries || reply->can_go_with_cookies ? hash_of(request->url.text, 0) : 0;
     return tries;

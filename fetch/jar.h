@@ -14,6 +14,7 @@ typedef struct {
     bool has_login;      /* The user has given cookies for this host, */
     bool has_lost_login; /* and the server has taken one away. */
     bool sends_held, is_on_trial;
+    bool was_renewed;   /* The last reply gave a kept cookie another value. */
     bool was_switched;  /* The last cookie came from a link that makes a choice and redirects, and not from a
                            gate. */
     span given;         /* The value of the user's Cookie header. */

@@ -15,6 +15,7 @@ typedef struct {
     bool allow_private, may_log_in, keep_connection;
     bool is_robots; /* Of a larger body, the reply then holds the start. */
     bool is_redirected;
+    bool host_gave_pages;
     bool follows_cookie, has_come_back; /* A redirect on its way set a cookie; and has led back to it. */
     span headers;                       /* More lines. */
     span range;                         /* The same, but they are not recorded. */
@@ -35,8 +36,8 @@ typedef struct {
     bool is_unverified;             /* Under --accept-bad-certs. */
     bool has_login, has_lost_login; /* It went with the user's credentials; the server has taken a cookie of
                                        theirs away. */
-    bool can_go_with_cookies;       /* It set some, and would get them if it were the next request too. */
-    span issuer;                    /* Where the certificate that its chain lacks can be fetched. */
+    bool can_go_with_cookies; /* It would get some that are held back, if it were the next request too. */
+    span issuer;              /* Where the certificate that its chain lacks can be fetched. */
     int status;
     const char *protocol;
     ip_address address;

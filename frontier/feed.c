@@ -112,7 +112,9 @@ static job *revisit_job(txn *t, const host *h, const url_record *r)
     j->discovery =
         (discovery){r->flags & ~(unsigned)FOUND_GUESSED, r->depth, last.discovery.hops, last.discovery.via};
     j->discovery.via_url = last.discovery.via_url;
+    j->was_page = r->holds >= HOLDS_PAGE;
     j->page.was_rendered = r->scripts == SCRIPTS_RUN;
+    buf_add(&j->page.last_notes, last.render_notes);
     /* The browser needs the body, and the same shell may show new data. */
     bool may_render =
         h->settings.render == RENDER_ALWAYS || (h->settings.render && (r->scripts || last.location.len));

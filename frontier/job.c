@@ -28,8 +28,9 @@ void job_free(job *j)
 {
     if (!j)
         return;
-    buf *owned[] = {&j->headers,       &j->range,      &j->texts,         &j->body,        &j->links,
-                    &j->page.rendered, &j->page.texts, &j->part.page_url, &j->part.upload, &j->part.refusal};
+    buf *owned[] = {&j->headers,       &j->range,         &j->texts,           &j->body,
+                    &j->links,         &j->page.rendered, &j->page.last_notes, &j->page.texts,
+                    &j->part.page_url, &j->part.upload,   &j->part.refusal};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]->ptr);
     spool_release(&j->large_body);

@@ -12,6 +12,7 @@ typedef enum { JOB_PAGE, JOB_ROBOTS, JOB_PART } job_kind;
 typedef struct {
     render_mode mode;
     bool was_rendered;  /* Its present version is. */
+    buf last_notes;     /* The render_notes of that version. */
     const char *reason; /* Why it goes, or NULL. */
     uint64_t id;
     buf rendered; /* As zstd. */
@@ -46,6 +47,7 @@ typedef struct job {
     discovery discovery; /* Without its via_url. */
     bool allow_private, may_log_in;
     bool is_revisit, is_probe;
+    bool was_page; /* Its present version is one. */
     bool is_conditional;
     bool host_gave_pages, was_signed_in;
     buf headers; /* Lines: a revisit's conditions, an asset's Referer. */

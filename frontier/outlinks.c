@@ -7,6 +7,7 @@
 /* A sitemap within a sitemap counts as this many hops, and an asset within an asset as one. That ends the
  * nesting. */
 #define NESTING_HOPS 4
+#define LONGEST_LOOP 8
 
 static bool is_in_own_chain(txn *t, const fetch_record *r, const url_key *key, bool *is_respelt)
 {
@@ -68,10 +69,38 @@ static discovery discovery_of_link(const discovery *page, unsigned link_flags)
     return found;
 }
 
-static void offer_links(const offer_routes *routes, uint64_t number, const fetch_record *r, const url *page,
-                        span links)
+static bool leads_deeper(const url *page, span links)
 {
-    bool is_loop = traps_is_loop(routes->env->txn, page, r);
+    span folder = url_folder(page);
+    for (wire in = {links, false}; wire_more(&in);) {
+        span link = link_decode(&in).url;
+        if (span_starts(link, folder) && span_has(span_after(link, folder.len), '/'))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a page is a copy of one in a folder above it, which led to it. A token in a form may make each
+ * copy's bytes its own. */
+static bool repeats_page_above(versions *v, const fetch_record *r, const url *page, span links)
+{
+    span folder = url_folder(page);
+    int steps = r->duplicate_of ? LONGEST_LOOP : r->discovery.depth > 1 && leads_deeper(page, links);
+    fetch_record step = *r;
+    url above;
+    for (int i = 0; i < steps && fetch_record_get(v->env->txn, step.discovery.via, &step); i++)
+        if (url_view(step.url, &above) && url_folder(&above).len < folder.len &&
+            span_starts(folder, url_folder(&above)) &&
+            (r->duplicate_of ? fetch_has_same_content(&step, r)
+                             : versions_differ_by_tokens(v, r->discovery.via, r)))
+            return true;
+    return false;
+}
+
+static void offer_links(const offer_routes *routes, versions *v, uint64_t number, const fetch_record *r,
+                        const url *page, span links)
+{
+    bool is_loop = repeats_page_above(v, r, page, links) && traps_count_loop(routes->env->txn, page);
     for (wire in = {links, false}; wire_more(&in);) {
         found_link link = link_decode(&in);
         offer o = {.discovery = discovery_of_link(&r->discovery, link.flags), .modified = link.modified};
@@ -84,8 +113,8 @@ static void offer_links(const offer_routes *routes, uint64_t number, const fetch
     }
 }
 
-void outlinks_offer(const offer_routes *routes, uint64_t number, const fetch_record *r, const url *u,
-                    span links)
+void outlinks_offer(const offer_routes *routes, versions *v, uint64_t number, const fetch_record *r,
+                    const url *u, span links)
 {
     if (r->location.len) {
         offer_redirect(routes, number, r);
@@ -99,7 +128,7 @@ void outlinks_offer(const offer_routes *routes, uint64_t number, const fetch_rec
     host *h = hosts_make(hosts, u);
     if (has_landed || (fetch_is_page(r) && h->record.pages == 1 && !(h->record.flags & HOST_SEEDED)))
         offers_bring_sitemaps(routes, h, hosts_make_origin(hosts, h, u));
-    offer_links(routes, number, r, u, links);
+    offer_links(routes, v, number, r, u, links);
 }
 
 void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t number)
@@ -125,7 +154,7 @@ void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t num
                                           .wants_assets = s->assets,
                                           .wants_all = s->checks});
         }
-        outlinks_offer(routes, number, &r, &u, buf_span(&links));
+        outlinks_offer(routes, v, number, &r, &u, buf_span(&links));
     }
     buf_free(&copy);
     buf_free(&body);

@@ -5,8 +5,8 @@
 #include "frontier/versions.h"
 
 /* `number` is the fetch's in the log, or 0 if it is not stored. `links` is as in a job. */
-void outlinks_offer(const offer_routes *routes, uint64_t number, const fetch_record *r, const url *u,
-                    span links);
+void outlinks_offer(const offer_routes *routes, versions *v, uint64_t number, const fetch_record *r,
+                    const url *u, span links);
 /* Reads them from the stored body. */
 void outlinks_offer_stored(const offer_routes *routes, versions *v, uint64_t number);
 /* Gives a URL that redirected one more try, spelt as the redirect that came back to it spells it. */

@@ -52,6 +52,6 @@ void part_cache_store(const part_cache *c, job *j)
     fetch_record record;
     uint64_t number = versions_store(c->versions, j, &k, &found, &record);
     if (number && !record.location.len)
-        outlinks_offer(c->routes, number, &record, &j->url, buf_span(&j->links));
+        outlinks_offer(c->routes, c->versions, number, &record, &j->url, buf_span(&j->links));
     versions_tell_done(c->env, &k, number ? number : k.record.current);
 }

@@ -27,7 +27,7 @@ static void store_and_follow(const settler *s, const job *j, known_url *k, const
     if (number && !record.failure) {
         if (fetch_is_page(&record) && !j->is_revisit)
             traps_note_page(s->urls, &j->url, &record);
-        outlinks_offer(s->routes, number, &record, &j->url, buf_span(&j->links));
+        outlinks_offer(s->routes, s->versions, number, &record, &j->url, buf_span(&j->links));
         /* The worker read it as what it was when the job set out. */
         if (found->depth < j->discovery.depth || (j->is_probe && !rules_only_probe(s->env, &j->url, found)) ||
             (found->flags & FOUND_AS_SITEMAP & ~j->discovery.flags))
@@ -75,7 +75,7 @@ static void conclude(const settler *s, const job *j)
     else if (is_awaited)
         conclude_known(s, j, &k, &o);
     else /* The worker has noted these links as passed on, and would hold them back the next time. */
-        outlinks_offer(s->routes, 0, &(fetch_record){.discovery = j->discovery}, &j->url,
+        outlinks_offer(s->routes, s->versions, 0, &(fetch_record){.discovery = j->discovery}, &j->url,
                        buf_span(&j->links));
     buf_free(&text);
 }

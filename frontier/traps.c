@@ -1,6 +1,7 @@
 #include "frontier/traps.h"
 
 #include "frontier/domains.h"
+#include "frontier/tasks.h"
 #include "url/filters.h"
 #include "url/shape.h"
 
@@ -15,7 +16,7 @@
 #define MOST_HOST_LABELS 10
 #define MOST_ORIGINS 64
 #define BARREN_RUN 100
-#define LONGEST_LOOP 8
+#define BARREN_SAMPLE 20       /* One in so many is fetched all the same, to show when the run is over. */
 #define MOST_INNOCENT_LOOPS 20 /* The versions of a manual may have one page of contents. */
 #define SUSPECT_CHAIN 50
 #define MOST_SUSPECTS 10
@@ -46,6 +47,12 @@ static bool lengthens_a_list(txn *t, const offer *o, const filter_set *own)
     return filters_add_one(&theirs, own);
 }
 
+/* By size, so that a page's own names do not become suspect for the few that a link to print it adds. */
+static counter sets_of_size(host_id id, const filter_set *own, unsigned size)
+{
+    return (counter){id, COUNT_FILTER_SETS, own->base + size - LEAST_FILTERS};
+}
+
 /* A catalogue's URLs keep bringing new values under the same few names. A shop's filters bring the same
  * values under ever new sets of names, or in ever longer lists. Only those are cut, after an allowance. */
 static bool is_filter_trap(txn *t, const offer *o, host_id id)
@@ -57,10 +64,11 @@ static bool is_filter_trap(txn *t, const offer *o, host_id id)
     bool has_new_value = false;
     for (unsigned i = 0; i < own.count; i++)
         has_new_value |= counter_raise(t, (counter){id, COUNT_FILTER_VALUE, own.filters[i]}, 1);
-    counter sets = {id, COUNT_FILTER_SETS, own.base};
-    bool has_few_sets = counter_get(t, sets) <= MOST_FILTER_SETS;
+    bool has_few_sets = true;
+    for (unsigned size = LEAST_FILTERS; has_few_sets && size <= own.count; size++)
+        has_few_sets = counter_get(t, sets_of_size(id, &own, size)) <= MOST_FILTER_SETS;
     if (has_few_sets && counter_raise(t, (counter){id, COUNT_FILTER_SET, own.names}, 1))
-        counter_raise(t, sets, UINT32_MAX);
+        counter_raise(t, sets_of_size(id, &own, own.count), UINT32_MAX);
     return !has_new_value && (!has_few_sets || lengthens_a_list(t, o, &own)) &&
            !counter_raise(t, (counter){id, COUNT_RECOMBINATIONS, own.base}, MOST_RECOMBINATIONS);
 }
@@ -122,7 +130,7 @@ bool traps_is_barren(url_states *us, const url *u, const discovery *d)
     if (us->env->settings->lifted[SKIP_TRAP_DUPLICATES] || is_exempt(d) || (d->flags & FOUND_AS_ASSET))
         return false;
     const host *h = hosts_find(us->hosts, env_host_id(us->env, u));
-    return h && (h->record.flags & HOST_HAS_DUPLICATES) &&
+    return h && (h->record.flags & HOST_HAS_DUPLICATES) && hash_of(u->target, 0) % BARREN_SAMPLE &&
            counter_get(us->env->txn, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}) >=
                BARREN_RUN;
 }
@@ -178,29 +186,33 @@ static void note_suspect(txn *t, const url *u, const fetch_record *page)
     buf_free(&pattern);
 }
 
+/* Shells are all alike until they are rendered. */
+static void note_yield(txn *t, host *h, const url *u, const fetch_record *page)
+{
+    bool is_copy = page->duplicate_of && (page->rendered.size || !(page->marks & MARK_SHELL));
+    h->record.flags |= is_copy ? HOST_HAS_DUPLICATES : 0;
+    if (!(h->record.flags & HOST_HAS_DUPLICATES))
+        return;
+    counter run = {h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)};
+    if (is_copy) {
+        counter_raise(t, run, BARREN_RUN);
+        return;
+    }
+    if (counter_get(t, run) >= BARREN_RUN)
+        tasks_add_judge(t, skip_domain_of(host_domain_id(h)));
+    counter_set(t, run, 0);
+}
+
 void traps_note_page(url_states *us, const url *u, const fetch_record *page)
 {
     txn *t = us->env->txn;
-    host *h = hosts_make(us->hosts, u);
-    h->record.flags |= page->duplicate_of ? HOST_HAS_DUPLICATES : 0;
-    if (page->duplicate_of)
-        counter_raise(t, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}, BARREN_RUN);
-    else if (h->record.flags & HOST_HAS_DUPLICATES)
-        counter_set(t, (counter){h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)}, 0);
+    note_yield(t, hosts_make(us->hosts, u), u, page);
     if (page->discovery.depth && page->discovery.depth % SUSPECT_CHAIN == 0 &&
         ends_chain_of_one_shape(t, u, page))
         note_suspect(t, u, page);
 }
 
-bool traps_is_loop(txn *t, const url *u, const fetch_record *page)
+bool traps_count_loop(txn *t, const url *u)
 {
-    span folder = url_folder(u);
-    fetch_record step = *page;
-    url above;
-    for (int i = 0; page->duplicate_of && i < LONGEST_LOOP && fetch_record_get(t, step.discovery.via, &step);
-         i++)
-        if (fetch_has_same_content(&step, page) && url_view(step.url, &above) &&
-            url_folder(&above).len < folder.len && span_starts(folder, url_folder(&above)))
-            return !counter_raise(t, (counter){host_id_of(u->host), COUNT_LOOPS}, MOST_INNOCENT_LOOPS);
-    return false;
+    return !counter_raise(t, (counter){host_id_of(u->host), COUNT_LOOPS}, MOST_INNOCENT_LOOPS);
 }

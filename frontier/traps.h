@@ -10,5 +10,5 @@ skip_reason traps_judge(url_states *us, const offer *o);
 bool traps_is_barren(url_states *us, const url *u, const discovery *d);
 /* For a page that has been stored for the first time. */
 void traps_note_page(url_states *us, const url *u, const fetch_record *page);
-/* Whether a page is a copy of one in a folder above it, which led to it. */
-bool traps_is_loop(txn *t, const url *u, const fetch_record *page);
+/* For a page that is a copy of one in a folder above it. Gives whether its host has had too many. */
+bool traps_count_loop(txn *t, const url *u);

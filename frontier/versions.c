@@ -7,6 +7,8 @@
 #include "robots/robots.h"
 #include "storage/lookup.h"
 
+#define MOST_TOKEN_SPREAD 16 /* In bytes. Tokens and times are of much the same length each time. */
+
 void versions_open(versions *v)
 {
     v->coder = coder_new();
@@ -158,6 +160,18 @@ static change change_from(versions *v, const job *j, const url_record *r, fetch_
     return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
 
+bool versions_differ_by_tokens(versions *v, uint64_t number, const fetch_record *other)
+{
+    txn *t = v->env->txn;
+    fetch_record one;
+    if (!fetch_record_get(t, number, &one) || !fetch_keeps_body(&one) || !fetch_keeps_body(other) ||
+        MAX(one.size, other->size) - MIN(one.size, other->size) > MOST_TOKEN_SPREAD)
+        return false;
+    pack_flush(&v->packs, t);
+    return fetch_record_get(t, number, &one) &&
+           fetch_text_hash(t, v->coder, &one) == fetch_text_hash(t, v->coder, other);
+}
+
 bool versions_must_see_whole(versions *v, const job *j, const url_record *r)
 {
     fetch_record old;
@@ -191,6 +205,12 @@ static bool shows_nothing_new(versions *v, const job *j, const url_record *r)
            (!status_is_success(now->status) || has_same_bodies(now, &old));
 }
 
+static bool is_blank(versions *v, uint64_t number)
+{
+    fetch_record record;
+    return fetch_record_get(v->env->txn, number, &record) && !record.size;
+}
+
 static fetch_record record_of(versions *v, const job *j, const url_record *r, const discovery *l)
 {
     fetch_record record = j->record;
@@ -211,6 +231,10 @@ static fetch_record record_of(versions *v, const job *j, const url_record *r, co
     if (r->holds >= HOLDS_PAGE && !record.failure && !status_is_success(record.status) &&
         record.status != 404 && record.status != 410 && record.status != 451 && !record.location.len)
         record.failure = FAILURE_STATUS;
+    /* Nor must a blank, which is what a guard or a crashed script leaves. */
+    if (r->holds >= HOLDS_PAGE && !record.failure && status_is_success(record.status) && record.has_body &&
+        !record.size && (j->is_html || record.status != 200) && !is_blank(v, r->current))
+        record.failure = FAILURE_BLANK;
     return record;
 }
 

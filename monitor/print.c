@@ -249,6 +249,10 @@ static void print_rendering(const json_t *notes, buf *out)
         terminal_line(out, "  refused   %s: %s", json_get_text(refusal, "url"),
                       json_get_text(refusal, "why"));
     print_more(json_get_int(notes, "refusals"), json_array_size(refused), out);
+    const char *url_text;
+    json_t *status;
+    json_object_foreach (json_object_get(notes, "denied"), url_text, status)
+        terminal_line(out, "  denied    %s: the server answered %lld", url_text, json_integer_value(status));
 }
 
 static void print_visit(const json_t *visit, buf *out)

@@ -41,10 +41,13 @@ static const struct {
     {"Akamai", .code = "bm-verify", .most_bytes = 8 * KIB},
     {"Kasada", .code = "window.KPSDK", "/ips.js", 4 * KIB},
     {"F5", .code = "\"bobcmn\"", "support ID"},
+    {"F5", .code = "Request Rejected", "support ID is", KIB},
+    {"LiteSpeed", .code = "lsrecaptcha-form"},
     {"Fastly", .code = "/_fs-ch-", "Client Challenge"},
     {"Sucuri", .code = "sucuri_cloudproxy_js"},
     {"DDoS-Guard", .code = "/ddos-guard/js-challenge/"},
     {"Imunify360", .code = "wsidchk", .location = "wsidchk="},
+    {"Imunify360", .code = "One moment, please", "request is being verified"},
     {"Radware", .code = "Radware Bot Manager Captcha", .location = "//validate.perfdrive.com/"},
     {"Bunny Shield", .code = "/.bunny-shield/", "challenge"},
     {"SafeLine", .code = "/.safeline/", "challenge"},
@@ -109,13 +112,21 @@ static bool holds_any_sign(span text)
     return false;
 }
 
+/* Links and most <meta> only name things, as one does that readies a connection to a firm. */
+static bool acts(const tag *t)
+{
+    if (t->kind == TAG_LINK)
+        return !span_among(tag_attribute(t, "rel"), "preconnect dns-prefetch");
+    return t->kind == TAG_META ? span_is(tag_attribute(t, "http-equiv"), "refresh") : t->kind != TAG_A;
+}
+
 static void add_code(const document *doc, buf *out)
 {
     tag_scanner scanner;
     tags_start(&scanner, doc->body, SCAN_FASTEST);
     scanner.every_tag = true;
     for (tag t; tags_next(&scanner, &t);) {
-        if (t.kind != TAG_A && (t.kind != TAG_META || span_is(tag_attribute(&t, "http-equiv"), "refresh")))
+        if (acts(&t))
             buf_add(out, t.attributes);
         if (t.kind == TAG_SCRIPT || t.kind == TAG_TITLE)
             buf_add(out, t.content);

@@ -2,6 +2,7 @@
 
 #include "parser/directives.h"
 #include "parser/formats.h"
+#include "parser/references.h"
 #include "url/logins.h"
 
 #define LABEL_BYTES 300
@@ -18,22 +19,39 @@ static void note(html_urls *p, span raw, unsigned flags, url_syntax as)
         BUF_PUSH(&p->mentions, r);
 }
 
+static bool says_sign_out(span raw)
+{
+    buf text = {0};
+    if (span_has(raw, '&'))
+        references_decode(raw, false, &text);
+    bool does = label_signs_out(text.len ? buf_span(&text) : raw);
+    buf_free(&text);
+    return does;
+}
+
 static bool is_titled_sign_out(span attributes)
 {
     for (span name, value; tag_attribute_next(&attributes, &name, &value);)
-        if (span_among(name, "title aria-label alt") && label_signs_out(value))
+        if (span_among(name, "title aria-label alt") && says_sign_out(value))
             return true;
     return false;
 }
 
+/* An icon may come first, and may be a word that a font draws. */
 bool html_label_signs_out(const tag_scanner *scanner, const tag *t)
 {
-    span rest = span_first(span_between(scanner->at, scanner->end), LABEL_BYTES), text;
-    bool is_titled = is_titled_sign_out(t->attributes);
-    /* An icon may come first. */
-    while (!(text = span_trim(span_cut(&rest, '<'))).len && rest.len && !span_begins(rest, "/a>"))
-        is_titled |= is_titled_sign_out(span_cut(&rest, '>'));
-    return is_titled || label_signs_out(text);
+    span rest = span_first(span_between(scanner->at, scanner->end), LABEL_BYTES);
+    bool does = is_titled_sign_out(t->attributes);
+    for (unsigned texts = 0; !does && rest.len;) {
+        span text = span_trim(span_cut(&rest, '<')), next = span_cut(&rest, '>');
+        does = text.len && says_sign_out(text);
+        texts += text.len > 0;
+        if (texts == 2 || span_begins(next, "a ") ||
+            (span_begins(next, "/") && span_equal(span_after(next, 1), t->name)))
+            break;
+        does |= is_titled_sign_out(next);
+    }
+    return does;
 }
 
 /* The commonest tag by far, so its attributes are read in one pass. */

@@ -6,21 +6,41 @@
 #define MOST_DENIAL_BYTES 600
 #define MOST_HEADING_BYTES 40
 
-static bool is_denial(span text)
+#define LOST_SESSION "sessionexpired sessionhasexpired sessiontimedout "
+#define DENIALS                                                                                              \
+    LOST_SESSION "permissiondenied accessdenied pleaselogin pleasesignin loginrequired notloggedin "         \
+                 "mustbeloggedin beenloggedout beensignedout"
+#define PLEAS_FOR_COOKIES                                                                                    \
+    LOST_SESSION "enablecookies cookiesmustbeenabled cookiesaredisabled cookiesarerequired"
+
+/* The phrases are their letters alone. */
+static bool is_short_and_says(span text, const char *phrases)
 {
-    static const char *const phrases[] = {"permissiondenied", "accessdenied",   "pleaselogin",
-                                          "pleasesignin",     "loginrequired",  "notloggedin",
-                                          "mustbeloggedin",   "sessionexpired", "sessionhasexpired",
-                                          "sessiontimedout",  "beenloggedout",  "beensignedout"};
-    char letters[MOST_DENIAL_BYTES];
+    char letters[MOST_DENIAL_BYTES], phrase[MOST_HEADING_BYTES];
     size_t count = 0;
     for (size_t i = 0; text.len <= sizeof letters && i < text.len; i++)
         if (is_letter(text.ptr[i]))
             letters[count++] = text.ptr[i];
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (span_search((span){letters, count}, phrases[i]) < count)
+    for (span rest = span_of(phrases); count && rest.len;) {
+        span_store(span_word(&rest), phrase, sizeof phrase);
+        if (span_search((span){letters, count}, phrase) < count)
             return true;
+    }
     return false;
+}
+
+static bool page_only_says(const document *doc, const char *phrases)
+{
+    buf text = {0};
+    html_add_bare_text(doc, &text);
+    bool does = is_short_and_says(buf_span(&text), phrases);
+    buf_free(&text);
+    return does;
+}
+
+bool html_asks_for_cookies(const document *doc)
+{
+    return page_only_says(doc, PLEAS_FOR_COOKIES);
 }
 
 span html_quick_refresh(const document *doc)
@@ -52,12 +72,8 @@ login_signs html_login_signs(const document *doc)
         else if (span_is(t.name, "input"))
             signs.has_password_field |= span_is(tag_attribute(&t, "type"), "password");
         else if (span_among(t.name, "title h1") && text.len <= MOST_HEADING_BYTES)
-            signs.denies_access |= is_denial(text) || label_signs_in(text);
+            signs.denies_access |= is_short_and_says(text, DENIALS) || label_signs_in(text);
     }
-    buf text = {0};
-    if (!signs.offers_sign_out)
-        html_add_bare_text(doc, &text);
-    signs.denies_access |= is_denial(buf_span(&text));
-    buf_free(&text);
+    signs.denies_access |= !signs.offers_sign_out && page_only_says(doc, DENIALS);
     return signs;
 }

@@ -10,5 +10,7 @@ typedef struct {
 } login_signs;
 
 login_signs html_login_signs(const document *doc);
+/* Whether all that it says is that cookies or a session are missing. */
+bool html_asks_for_cookies(const document *doc);
 /* The value of a <meta> that refreshes the page within seconds, or an empty span. */
 span html_quick_refresh(const document *doc);

@@ -3,6 +3,7 @@
 #include "base/buf.h"
 
 #define LONGEST_WORD 40
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Letters alone, so that log-out, log_out and LogOut are one. */
 static const char SIGN_OUT_WORDS[] =
@@ -11,14 +12,16 @@ static const char SIGN_OUT_WORDS[] =
     "déconnexion sedeconnecter sedéconnecter cerrarsesion cerrarsesión desconectar terminarsessao "
     "disconnetti "
     "uitloggen afmelden loggaut loggut logud wyloguj wylogujsie wylogujsię odhlasit odhlásit kijelentkezes "
-    "Выйти Выход ログアウト 退出登录 登出 로그아웃";
+    "sair salir esci cikis çıkış Çıkış Выйти Выход выйти выход ログアウト 退出 退出登录 注销 登出 로그아웃";
 static const char SIGN_IN_WORDS[] = "login logon signin signon sso authorize authenticate anmelden einloggen "
                                     "connexion iniciarsesion inloggen";
+/* Of a request to a service that signs users in for others. */
+static const char PROVIDER_WORDS[] = "openidconnect redirecturi samlrequest oauth";
 static const char PASSWORD_WORDS[] = "register signup password lostpassword resendpwd anmeldung";
 /* As in doLogout, Special:UserLogout and logout_page. */
 static const char PREFIXES[] = "do user users member customer account admin auth session cas saml sso oauth "
                                "oidc wp my jspringsecurity jacegi";
-static const char SUFFIXES[] = "page form user action handler servlet now";
+static const char SUFFIXES[] = "page form user action handler servlet now 2";
 /* What follows these is a subject that a page is about. */
 static const char TOPIC_FOLDERS[] = "tag tags tagged category topic topics search docs help questions blog";
 static const char SEARCH_NAMES[] = "q s query search tag term keyword keywords";
@@ -30,7 +33,9 @@ static bool is_word(span text, const char *words)
     for (size_t i = 0; i < text.len; i++) {
         if (count == LONGEST_WORD)
             return false;
-        if (is_alnum(text.ptr[i]) || (text.ptr[i] & 0x80))
+        if (span_starts(span_after(text, i), SPAN(NO_BREAK_SPACE)))
+            i++;
+        else if (is_alnum(text.ptr[i]) || (text.ptr[i] & 0x80))
             letters[count++] = text.ptr[i];
     }
     span word = {letters, count};
@@ -83,8 +88,8 @@ bool url_signs_out(span target)
 
 bool url_signs_in(span target)
 {
-    return has_word(target, SIGN_IN_WORDS) || span_ends(target, "session/new") ||
-           span_ends(target, "sessions/new");
+    return has_word(target, SIGN_IN_WORDS) || has_word(target, PROVIDER_WORDS) ||
+           span_ends(target, "session/new") || span_ends(target, "sessions/new");
 }
 
 bool url_asks_for_password(span target)
@@ -92,13 +97,13 @@ bool url_asks_for_password(span target)
     return url_signs_in(target) || has_word(target, PASSWORD_WORDS);
 }
 
-/* The user's name may follow. */
+/* The user's name may follow, or the site's. */
 bool label_signs_out(span text)
 {
     span rest = span_trim(text), first = span_word(&rest), second = span_word(&rest),
          third = span_word(&rest);
     return is_word(span_cut(&text, '('), SIGN_OUT_WORDS) ||
-           (!span_trim(rest).len &&
+           ((!span_trim(rest).len || span_is(third, "of")) &&
             is_word(third.len ? span_between(first.ptr, span_end(second)) : first, "logout signout"));
 }
 

@@ -15,8 +15,10 @@
 
 /* The web's own archives begin in the 1990s, and few events are planned more than three years ahead. */
 #define FIRST_YEAR 1990
+#define FIRST_YEAR_OF_PRINT 1750
 #define YEARS_AHEAD 3
 #define LONGEST_STEP_YEARS 10
+#define MOST_YEARS_IN_A_MENU 100
 
 bool query_next(span *rest, span *name, span *value)
 {
@@ -127,15 +129,27 @@ static bool is_month(span digits)
     return digits.len <= 2 && number_of(digits) >= 1 && number_of(digits) <= 12;
 }
 
+static bool holds_any(span text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (span_search(text, words[i]) < text.len)
+            return true;
+    return false;
+}
+
+static bool speaks_of_archives(span text)
+{
+    static const char *const words[] = {"archiv",  "issue",  "edition", "magazin",  "newspaper",
+                                        "journal", "histor", "census",  "statisti", "report"};
+    return holds_any(text, words, COUNT_OF(words));
+}
+
 static bool speaks_of_dates(span text)
 {
     static const char *const words[] = {
         "calendar", "kalend", "calendr", "agenda", "event", "schedule", "date",
         "month",    "week",   "day=",    "/day/",  "year",  "/cal/",    "/cal?"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (span_search(text, words[i]) < text.len)
-            return true;
-    return false;
+    return holds_any(text, words, COUNT_OF(words));
 }
 
 static span parameter_before(span before)
@@ -193,11 +207,14 @@ int shape_year(const url *u)
 
 bool shape_leaves_the_present(const url *from, const url *to, usec wall)
 {
-    int year = shape_year(to);
-    if (!year || (year >= FIRST_YEAR && year <= clock_year(wall) + YEARS_AHEAD))
+    int year = shape_year(to), last = clock_year(wall) + YEARS_AHEAD;
+    if (!year || (year <= last &&
+                  (year >= FIRST_YEAR || (year >= FIRST_YEAR_OF_PRINT && speaks_of_archives(to->target)))))
         return false;
     int was = shape_year(from), step = year < FIRST_YEAR ? was - year : year - was;
-    return was && step > 0 && step <= LONGEST_STEP_YEARS;
+    /* So far ahead, and with no word of dates, they are numbers of parts. */
+    bool is_number = was > last + MOST_YEARS_IN_A_MENU && !speaks_of_dates(to->target);
+    return was && step > 0 && step <= LONGEST_STEP_YEARS && !is_number;
 }
 
 bool shape_is_paging(span name)

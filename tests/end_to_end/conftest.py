@@ -150,10 +150,10 @@ class Web(http.server.ThreadingHTTPServer):
         return min(b - a for seen in map(sorted, times.values()) for a, b in zip(seen, seen[1:]))
 
 
-def replay(browser, url, condition):
+def replay(browser, url, condition, version="2.6.1"):
     """Opens site.wacz in ReplayWeb.page, and waits for an element `e` that meets the condition."""
     def script(name):
-        return 200, {"Content-Type": "text/javascript"}, (NODE_TOOLS / "package" / name).read_bytes()
+        return 200, {"Content-Type": "text/javascript"}, (NODE_TOOLS / f"viewer-{version}" / name).read_bytes()
 
     with Web() as viewer:
         viewer.pages = {

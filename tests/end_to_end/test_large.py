@@ -97,6 +97,17 @@ def test_a_download_that_cannot_go_on_fails(tiptoe, web, tag, obeys_range):
     assert tiptoe.status()["failed"] == 1 and len(web.hits) <= 4
 
 
+@pytest.mark.parametrize("status", [200, 400, 403, 501])
+def test_a_download_starts_over_where_the_range_is_mishandled(tiptoe, web, status):
+    def reply(request):
+        if request.headers["Range"]:
+            return status, {**BINARY, "Content-Range": f"bytes 400000-{len(NOISE) - 1}/{len(NOISE)}"}, NOISE[400_000:]
+        return breaking([('"1"', NOISE)], 400_000 if len(web.hits) == 2 else len(NOISE))(request)
+    web.pages = {"/": reply}
+    tiptoe.crawl(web.url(), "--types", "all")
+    assert tiptoe.rows("--fields", "sha256") == [{"sha256": hashlib.sha256(NOISE).hexdigest()}]
+
+
 def test_a_slow_download_outlasts_the_timeout_and_a_stop(tiptoe, web):
     def slowly(request):
         first = int(request.headers.get("Range", "bytes=0-")[6:-1])

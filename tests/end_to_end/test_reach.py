@@ -51,3 +51,10 @@ def test_a_host_that_was_out_of_scope_has_its_sitemap_read_once_it_is_in(tiptoe,
         assert len(tiptoe.rows("--dir", folder)) == 1
         tiptoe.crawl(*widening, "--dir", folder)
         assert "Hidden" in [row["title"] for row in tiptoe.rows("--dir", folder)]
+
+
+def test_a_site_that_answers_any_path_ends_though_each_page_has_a_token(tiptoe, web):
+    menu = [f"s{n}/index.html" for n in range(8)]
+    web.pages = {"/robots.txt": None, "*": lambda _: page("Shop", *menu) + f"<input type=hidden value={len(web.hits)}>"}
+    tiptoe.crawl(web.url(), "--max-pages", 2000)
+    assert len(web.hits) < 500

@@ -253,6 +253,33 @@ def test_a_cluster_asks_each_host_from_one_node(tiptoe, web):
     assert paths(web).count("/big.js") == 1 and web.least_gap() >= 0.2
 
 
+@pytest.mark.parametrize("trouble", [{"/app.js": None}, {"/text": data("no", 403)}, {"/text": data("no", 401)}])
+def test_a_script_or_data_that_is_turned_down_does_not_replace_the_page(tiptoe, web, trouble):
+    web.pages = {"/": app("") + "<script src=/app.js></script>", "/me": data("", 401), "/text": data("first"),
+                 "/app.js": code("""fetch('/me'); fetch('/text').then(async r => r.status == 401 ?
+                     location = '/login' : show(r.ok ? await r.text() : 'Something went wrong'))""",
+                                 **{"Cache-Control": "no-store"})}
+    tiptoe.crawl(web.url(), *AUTO)
+    web.pages["/text"] = data("second")
+    tiptoe("recrawl")
+    web.pages |= trouble
+    tiptoe("recrawl")
+    assert texts(tiptoe) == {"/": "second"} and tiptoe.status()["failed"] == 1
+    assert "/me: the server answered 401" in tiptoe("explain", web.url()).stdout
+
+
+def test_a_run_that_only_renders_has_had_something_to_do(tiptoe, web):
+    web.pages = {"/": app("show('hello')")}
+    tiptoe.crawl(web.url())
+    assert "nothing left" not in tiptoe.crawl(*AUTO).stderr and texts(tiptoe) == {"/": "hello"}
+
+
+def test_shells_that_are_all_alike_are_no_trap(tiptoe, web):
+    web.pages = {"/robots.txt": None, "/": page("All", *(f"/p/{n}" for n in range(400))), "*": showing("/text")}
+    tiptoe.crawl(web.url())
+    assert len(paths(web)) == 401
+
+
 def bundle(source, suffix):
     pathlib.Path("main" + suffix).write_text(source)
     return code(subprocess.check_output(
@@ -309,4 +336,4 @@ def test_a_framework_gives_what_a_browser_shows_and_replays(tiptoe, web, browser
             "return [...document.links].map(a => a.href.replace(/#\\/$/, ''))"))
     tiptoe("export", "--output", "site.wacz")
     web.pages = {}
-    replay(browser, rows[guide]["url"], "e.tagName == 'H1' && e.textContent == 'About guide'")
+    replay(browser, rows[guide]["url"], "e.tagName == 'H1' && e.textContent == 'About guide'", "2.5.3")

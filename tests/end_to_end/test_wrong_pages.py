@@ -1,4 +1,5 @@
 """What is not the page is never stored as the page, and an ordinary page is never taken for such."""
+import gzip
 import pathlib
 import urllib.parse
 
@@ -14,6 +15,9 @@ CHALLENGES = {
     "Cloudflare": (503, {}, "<title>Un momento</title><script>window._cf_chl_opt={cvId:'3'}</script>"),
     "Vercel": (429, {"X-Vercel-Mitigated": "challenge"}, ""),
     "Anubis": (307, {"Location": "/.within.website/?redir=/"}, ""),
+    "F5": (200, {}, "<title>Request Rejected</title>The requested URL was rejected.<br>Your support ID is: 1234"),
+    "LiteSpeed": (200, {}, '<title>Bot Verification</title><form id="lsrecaptcha-form"></form><script>1</script>'),
+    "Imunify360": (200, {}, "<title>One moment, please...</title><script>1</script>Your request is being verified"),
     "Fastly": (200, {}, '<title>Client Challenge</title><script src="/_fs-ch-1T1wm/script.js"></script>'),
 }
 
@@ -51,6 +55,7 @@ def test_pages_that_mention_a_challenge_or_carry_its_firms_script_are_pages(tipt
                  "/shell": '<title>App</title><div id=app></div><script src="/_Incapsula_Resource?SWJ=1"></script>',
                  "/cf": STORY + '<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
                  "/csp": '<meta http-equiv=Content-Security-Policy content="captcha-delivery.com"><script></script>',
+                 "/hint": STORY + '<link rel=preconnect href="//geo.captcha-delivery.com.test"><script>1</script>',
                  "/long": page("How", text="word " * 900) + '<script>{"post": "window._cf_chl_opt"}</script>'}
     tiptoe.crawl(*map(web.url, web.pages))
     assert set(texts(tiptoe)) == set(web.pages)
@@ -77,6 +82,31 @@ def test_a_part_is_not_the_whole(tiptoe, web, byte_range):
     assert tiptoe.rows("--all", "--fields", "error") == [{"error": "partial"}]
 
 
+def test_a_part_that_is_called_200_is_not_the_whole(tiptoe, web):
+    web.pages = {"/part": (200, {"Content-Range": "bytes 10-19/20"}, "0123456789"),
+                 "/whole": (200, {"Content-Range": "bytes 0-9/10"}, "0123456789")}
+    tiptoe.crawl(*map(web.url, web.pages), "--retries", 0)
+    assert set(texts(tiptoe)) == {"/whole"}
+
+
+@pytest.mark.parametrize("status", [200, 202, 204])
+def test_a_blank_does_not_replace_a_page(tiptoe, web, status):
+    web.pages = {"/": STORY}
+    tiptoe.crawl(web.url())
+    web.pages = {"/": (status, {}, "")}
+    tiptoe("recrawl")
+    assert "harbour" in texts(tiptoe)["/"] and tiptoe.status()["failed"] == 1
+
+
+def test_gzip_that_is_not_named_is_undone_in_pages_and_robots_txt(tiptoe, web):
+    web.pages = {"/robots.txt": (200, {"Content-Type": "text/plain"}, gzip.compress(b"User-agent: *\nDisallow: /no")),
+                 "/": gzip.compress(page("Home", "/twice", "/no", text="home").encode()), "/no": STORY,
+                 "/twice": (200, {"Content-Encoding": "gzip"}, gzip.compress(gzip.compress(STORY.encode())))}
+    tiptoe.crawl(web.url())
+    assert {path: text[:4] for path, text in texts(tiptoe).items()} == {"/": "home", "/twice": "The "}
+    tiptoe("verify")
+
+
 @pytest.mark.parametrize("has_login", [False, True])
 @pytest.mark.parametrize("switch, reply", [
     ("/fr/", (200, {"Set-Cookie": "site=fr_FR; Path=/"}, "bonjour")),
@@ -90,7 +120,7 @@ def test_a_choice_on_one_page_does_not_change_the_others(tiptoe, web, switch, re
     assert {hit.headers["Cookie"] for hit in web.hits} == {"sid=mine" if has_login else None}
 
 
-@pytest.mark.parametrize("refusal", [(403, {}, "no"), (302, {"Location": "/"}, "")])
+@pytest.mark.parametrize("refusal", [(403, {}, "no"), (302, {"Location": "/"}, ""), "Your session has expired."])
 def test_a_site_that_needs_its_own_cookie_gets_it(tiptoe, web, refusal):
     paths = [f"/{n}" for n in range(8)]
     web.pages = {"/robots.txt": None, "/": (200, {"Set-Cookie": "pass=8f1c"}, page("Home", *paths)),
@@ -99,7 +129,30 @@ def test_a_site_that_needs_its_own_cookie_gets_it(tiptoe, web, refusal):
     assert set(texts(tiptoe)) == {"/", *paths} and len(web.hits) == 11
 
 
-SIGN_OUTS = ["/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff",
+def test_a_cookie_that_a_refusal_renews_is_tried_each_time(tiptoe, web):
+    paths = [f"/{n}" for n in range(20)]
+
+    def reply(request):
+        wanted = f"pass=x{len(web.hits) // 6}"
+        if request.headers["Cookie"] == wanted:
+            return page(request.path, *paths)
+        return 403, {"Set-Cookie": f"pass=x{(len(web.hits) + 1) // 6}; Path=/"}, "again"
+    web.pages = {"/robots.txt": None, "*": reply}
+    tiptoe.crawl(web.url())
+    assert set(texts(tiptoe)) == {"/", *paths}
+
+
+@pytest.mark.parametrize("seed, cookie", [("/a?id=0", "pass=8f1c"), ("/", "lang=en")])
+def test_a_cookie_that_a_seed_sets_on_its_way_is_no_choice(tiptoe, web, seed, cookie):
+    web.pages = {"/robots.txt": None, seed: (302, {"Set-Cookie": f"{cookie}; Path=/", "Location": "/start"}, ""),
+                 "*": lambda r: page(r.path, "/1", "/2", text="real") if r.headers["Cookie"] == cookie else
+                 (302, {"Location": seed}, "")}
+    tiptoe.crawl(web.url(seed))
+    assert set(texts(tiptoe)) == {"/start", "/1", "/2"}
+
+
+SIGN_OUTS = ["/logout2.php", "/sair",
+             "/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff",
              "/index.php?title=Special:UserLogout",
              "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1",
              "/?task=user.logout", "/?q=user/logout", "/logout_page.php", "/j_spring_security_logout"]
@@ -116,7 +169,28 @@ def test_links_that_sign_out_are_skipped_only_with_a_login(tiptoe, web):
     assert tiptoe.status("--dir", "anonymous")["skipped"] == {}
 
 
+def test_a_link_that_signs_out_is_known_by_its_text(tiptoe, web):
+    labels = ["Log&nbsp;out", "D&eacute;connexion", "<i class=icons>exit_to_app</i> Log out", "Log out of Acme",
+              "выйти", "退出"]
+    web.pages = {"/": "<meta charset=utf-8><a href=/stay>Home</a> Log out" +
+                 "".join(f"<a href=/x{n}>{label}</a>" for n, label in enumerate(labels)), "/stay": STORY}
+    tiptoe.crawl(web.url(), "--bearer", "s3cret")
+    assert set(texts(tiptoe)) == {"/", "/stay"} and tiptoe.status()["skipped"] == {"sign-out": len(labels)}
+
+
+@pytest.mark.parametrize("ended", [(302, {"Location": "/"}, ""), (302, {"Location": "//b.test:1/door"}, ""),
+                                   page("Sign in") + "<form><input type=password></form>"])
+def test_a_recrawl_after_the_session_has_ended_keeps_the_pages(tiptoe, web, ended):
+    web.pages = {"/robots.txt": None, "*": lambda request: page(request.path, "/1", "/2", text="members")}
+    tiptoe.crawl(web.url(), *write_cookies())
+    web.pages = {"/robots.txt": None, "/": STORY, "*": ended}
+    assert "asks for a login again" in tiptoe("recrawl", *write_cookies(), "--retries", 0).stderr
+    assert [texts(tiptoe)[path][:7] for path in ("/1", "/2")] == ["members"] * 2
+
+
 @pytest.mark.parametrize("ended", [
+    (302, {"Location": "/realms/corp/protocol/openid-connect/auth?client_id=wiki"}, ""),
+    (302, {"Location": "/oauth2/start?rd=/"}, ""),
     (302, {"Location": "/accounts/login/?next=/"}, ""), (401, {}, ""), (200, {}, "<h1>Permission Denied</h1>"),
     (302, {"Location": "/login_page.php"}, ""), (200, {}, '<meta http-equiv=refresh content="0;url=/login">'),
     (200, {}, page("Wiki", text="menu " * 500) + "<h1>Permission Denied</h1>"), (200, {}, page("Sign in")),

@@ -218,6 +218,35 @@ START_TEST(deep_folders_are_whole)
 }
 END_TEST
 
+SITE(filled_jobs)
+{
+    for (int i = 0; i < 1000 && j->url.path.len == 1; i++)
+        reply_link(out, "/job/%d", i);
+    if (j->url.path.len > 1 && page_number(j) < 400)
+        out->content = 1;
+}
+
+START_TEST(new_pages_after_a_run_of_duplicates_are_whole)
+{
+    ck_assert_int_ge(crawl(filled_jobs, "http://h1.test/", "{'delay':'0'}").pages, 1 + 1 + 600);
+}
+END_TEST
+
+SITE(verses)
+{
+    static const char *const views[] = {"print", "font", "notes"};
+    for (size_t i = 0; i < COUNT_OF(views) && !j->url.query.len; i++)
+        reply_link(out, "/?book=0&chapter=0&verse=0&%s=1", views[i]);
+    for (int i = 0; i < 1000 && !j->url.query.len; i++)
+        reply_link(out, "/?book=%d&chapter=%d&verse=%d", i / 100, i / 10 % 10, i % 10);
+}
+
+START_TEST(a_few_other_views_do_not_make_a_catalogue_a_shop)
+{
+    assert_whole(verses, "http://h1.test/", 1 + 3 + 1000);
+}
+END_TEST
+
 START_TEST(a_lifted_rule_lets_its_skips_in)
 {
     int64_t cut = crawl(calendar, "http://h1.test/c/2027/01", "{'delay':'0'}").pages;
@@ -232,4 +261,5 @@ TESTS(relative_menu_is_cut, growing_query_is_cut, calendar_is_cut, shop_is_cut, 
       a_dated_archive_is_whole, deep_folders_are_whole, soft_404_is_cut, echoing_soft_404_is_cut,
       filter_list_is_cut, filter_array_is_cut, filter_folders_is_cut, filter_pairs_in_path_is_cut,
       tags_in_path_is_cut, translated_manuals_and_coordinates_are_whole, copies_side_by_side_are_followed,
+      new_pages_after_a_run_of_duplicates_are_whole, a_few_other_views_do_not_make_a_catalogue_a_shop,
       a_lifted_rule_lets_its_skips_in)

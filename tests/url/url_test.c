@@ -117,6 +117,10 @@ START_TEST(a_calendar_ends_and_an_archive_does_not)
               leaves("http://a/?date=20301231", "http://a/?date=20310101"));
     ck_assert(!leaves("http://a/archive/", "http://a/1851/09/18/") &&
               !leaves("http://a/1851/09/", "http://a/1851/08/"));
+    ck_assert(!leaves("http://a/issues/1990-01", "http://a/issues/1989-12") &&
+              !leaves("http://a/census?year=1990", "http://a/census?year=1980"));
+    ck_assert(!leaves("http://a/part/2500-01", "http://a/part/2501-01") &&
+              leaves("http://a/events/2500-12", "http://a/events/2501-01"));
     ck_assert(!leaves("http://a/?page=2030", "http://a/?page=2031") &&
               !leaves("http://a/item/1990", "http://a/item/1989"));
     ck_assert(!leaves("http://a/2020/01/post", "http://a/1969/07/20/") &&
