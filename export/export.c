@@ -96,6 +96,11 @@ static bool choose_fields(export_plan *plan, error *err)
     return fields_add(list, span_after(asked, 1), err);
 }
 
+static bool shows_markup(const export_plan *plan)
+{
+    return (plan->format->needs & NEED_MARKDOWN) || fields_show_markup(&plan->context.fields);
+}
+
 static unsigned needs_of(const export_plan *plan)
 {
     const query *q = plan->query;
@@ -104,7 +109,9 @@ static unsigned needs_of(const export_plan *plan)
     needs |= q->near_duplicates ? NEED_MAIN_TEXT : 0;
     needs |= q->languages ? NEED_FACTS | NEED_LANGUAGE : 0;
     needs |= q->contains ? NEED_FACTS | NEED_TEXT : 0;
-    needs |= q->is_feed && (query_judges_content(q) || query_narrows_text(q)) ? NEED_EARLIER : 0;
+    needs |= q->is_feed && (query_judges_content(q) || query_narrows_text(q) || shows_markup(plan))
+                 ? NEED_EARLIER
+                 : 0;
     needs |= needs & ~(unsigned)(NEED_SOURCE | NEED_SITE_WISHES | NEED_STORED) ? NEED_BODY : 0;
     return needs | (needs & NEED_BODY ? NEED_STORED : 0);
 }
@@ -148,6 +155,8 @@ bool export_plan_make(export_plan *plan, const json_t *given, bool is_merged, er
     plan->selection.assets = f->takes_assets;
     plan->selection.previews_in_full = f->preview;
     plan->selection.withdrawn = f->writes_folder && !plan->query->all_versions;
+    plan->selection.has_file = f->has_file;
+    plan->selection.shows_markup = shows_markup(plan);
     return true;
 }
 

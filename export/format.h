@@ -25,6 +25,8 @@ typedef struct {
     const char *fields; /* The usual ones, or NULL if it has none. */
     unsigned needs;
     bool takes_everything, takes_duplicates, takes_assets, writes_folder;
+    /* Of a format that writes a folder: whether it can make a file of such a fetch at all. */
+    bool (*has_file)(const fetch_record *f);
 
     /* Fills r->output and r->note. It runs on any thread, and may be NULL. */
     void (*render)(const export_context *x, coder *c, row *r);

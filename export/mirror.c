@@ -23,12 +23,17 @@ static bool look_up(export_context *x, span url_text, span *value)
     return scratch_get(x->scratch, KIND_MIRRORED, url_key_span(&key), value);
 }
 
+static bool is_mirrored(const fetch_record *f)
+{
+    return f->has_body && status_is_success(f->status) && !f->location.len &&
+           !(f->discovery.flags & FOUND_AS_SITEMAP);
+}
+
 static bool preview(export_context *x, const row *r, error *err)
 {
     const fetch_record *f = &r->entry.record;
     url u;
-    bool has_file = fetch_keeps_body(f) && status_is_success(f->status) && !f->location.len &&
-                    !(f->discovery.flags & FOUND_AS_SITEMAP) && query_takes_fetch(x->query, f);
+    bool has_file = fetch_keeps_body(f) && is_mirrored(f) && query_takes_fetch(x->query, f);
     if ((!has_file && !f->location.len) || f->failure || !url_view(f->url, &u) ||
         span_begins(u.route, POST_ROUTE) || look_up(x, f->url, NULL))
         return true;
@@ -105,6 +110,7 @@ const format MIRROR_FORMAT = {"mirror",
                               .takes_duplicates = true,
                               .takes_assets = true,
                               .writes_folder = true,
+                              .has_file = is_mirrored,
                               .open = open_mirror,
                               .preview = preview,
                               .write = write_file,

@@ -22,10 +22,15 @@ static void write_yaml(const json_t *value, buf *out)
     buf_free(&json);
 }
 
+static bool has_note(const fetch_record *f)
+{
+    return f->has_body && content_type_of(&(document){.media_type = f->media_type})->text;
+}
+
 static void render_markdown(const export_context *x, coder *c, row *r)
 {
     (void)c;
-    if (!fetch_keeps_body(&r->entry.record) || !content_type_of(&r->document)->text)
+    if (!fetch_keeps_body(&r->entry.record) || !has_note(&r->entry.record))
         return;
     file_name_for(&r->document, NAME_AS_MARKDOWN, &r->note);
     buf_add_text(&r->output, "---\n");
@@ -50,13 +55,9 @@ static bool open_notes(export_context *x, error *err)
     return folder_open(x, "markdown", err);
 }
 
-const format MARKDOWN_FORMAT = {"markdown",
-                                "",
-                                FROM_FETCHES,
-                                "url,title,description,language,fetched_at,wishes",
-                                NEED_MARKDOWN,
-                                .writes_folder = true,
-                                .render = render_markdown,
-                                .open = open_notes,
-                                .write = folder_write,
+const format MARKDOWN_FORMAT = {"markdown",           "",
+                                FROM_FETCHES,         "url,title,description,language,fetched_at,wishes",
+                                NEED_MARKDOWN,        .writes_folder = true,
+                                .has_file = has_note, .render = render_markdown,
+                                .open = open_notes,   .write = folder_write,
                                 .close = folder_close};

@@ -242,7 +242,10 @@ static bool is_chosen(pipeline *p, row *r)
         q->near_duplicates && !(is_exact && q->near_duplicates == NEAR_MARK) &&
         near_find_or_add(p->plan->context.scratch, &r->signature, r->entry.record.url, &r->near_original);
     counts->near_duplicates += is_near && (!is_exact || p->plan->selection.duplicates);
-    if ((is_near && q->near_duplicates == NEAR_DROP) || is_repeat(p, r))
+    if (is_near && q->near_duplicates == NEAR_DROP)
+        return r->entry.is_withdrawn =
+                   p->plan->selection.withdrawn && is_exact && !p->plan->selection.duplicates;
+    if (is_repeat(p, r))
         return r->entry.is_withdrawn = p->plan->selection.withdrawn;
     counts->without_text += r->extraction.problem.len > 0;
     return count_row(p);

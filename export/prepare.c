@@ -1,5 +1,6 @@
 #include "export/prepare.h"
 
+#include "base/headers.h"
 #include "extract/budget.h"
 #include "parser/content_types.h"
 #include "storage/bodies.h"
@@ -58,6 +59,26 @@ static void unpack(preparer *p, row *r, span stored, span codings, body_ref body
     buf_reset(&p->decoded);
 }
 
+/* As "de", "pt-BR" or "en_US" is, and a template's "{{lang}}" is not. */
+static bool is_language_tag(span tag)
+{
+    size_t letters = 0;
+    while (letters < tag.len && is_letter(tag.ptr[letters]))
+        letters++;
+    for (size_t i = letters; i < tag.len; i++)
+        if (tag.ptr[i] != '-' && tag.ptr[i] != '_' && (i == letters || !is_alnum(tag.ptr[i])))
+            return false;
+    return letters == 2 || letters == 3;
+}
+
+static bool names_languages(span list)
+{
+    for (span tag; (tag = span_word(&list)).len;)
+        if (!is_language_tag(tag))
+            return false;
+    return true;
+}
+
 static void read_facts(row *r)
 {
     char token[64];
@@ -65,6 +86,10 @@ static void read_facts(row *r)
     document addressed = r->document;
     addressed.robots_token = token;
     document_facts(&addressed, &r->facts);
+    if (!names_languages(buf_span(&r->facts.language))) {
+        span declared = headers_get(addressed.headers, "content-language");
+        buf_set(&r->facts.language, names_languages(declared) ? declared : SPAN(""));
+    }
     r->wishes = wishes_of(r->entry.site_wishes, r->entry.record.response, &r->facts);
 }
 
@@ -130,30 +155,76 @@ static void withdraw(row *r)
     r->entry.record.change = CHANGE_GONE;
 }
 
-static bool has_same_text(const row *a, const row *b)
+static bool is_unread(const row *r)
 {
-    return !a->entry.is_damaged && !a->extraction.problem.len && !b->extraction.problem.len &&
-           span_equal(buf_span(&a->extraction.parts[PART_TEXT]), buf_span(&b->extraction.parts[PART_TEXT]));
+    return r->entry.is_damaged || r->extraction.problem.len || (r->entry.record.marks & MARK_DROPPED) ||
+           r->entry.is_too_large;
+}
+
+static bool has_same_content(const export_plan *plan, const row *a, const row *b)
+{
+    static const part texts[] = {PART_TEXT, PART_MARKDOWN, PART_HEADINGS};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (!span_equal(buf_span(&a->extraction.parts[texts[i]]), buf_span(&b->extraction.parts[texts[i]])))
+            return false;
+    return fields_have_same_content(&plan->context.fields, a, b);
+}
+
+static change change_between(const export_plan *plan, const row *earlier, const row *r)
+{
+    change stored = r->entry.record.change;
+    if (earlier->is_unwanted)
+        return CHANGE_NEW;
+    if (is_unread(earlier))
+        return plan->selection.shows_markup ? CHANGE_TEXT : stored;
+    if (!has_same_content(plan, earlier, r))
+        return CHANGE_TEXT;
+    return query_narrows_text(plan->query) ? CHANGE_MARKUP : stored;
 }
 
 /* The store knows what happened to the whole page. The feed says what happened to the part that it exports.
  */
 static bool judge_change(preparer *p, row *r, unsigned needs, error *err)
 {
-    const query *q = p->plan->query;
     row earlier = {0};
-    change *what = &r->entry.record.change;
-    if (!entry_decode(&(wire){r->entry.earlier, false}, &earlier.entry))
+    if (r->entry.record.change == CHANGE_GONE ||
+        !entry_decode(&(wire){r->entry.earlier, false}, &earlier.entry))
         return true;
-    bool ok = prepare_version(p, &earlier, needs & (NEED_BODY | NEED_FACTS | NEED_LANGUAGE | NEED_TEXT), err);
-    if (earlier.is_unwanted)
-        *what = CHANGE_NEW;
-    else if (query_narrows_text(q))
-        *what = has_same_text(r, &earlier)       ? CHANGE_MARKUP
-                : earlier.extraction.problem.len ? *what
-                                                 : CHANGE_TEXT;
+    bool ok = prepare_version(p, &earlier, needs, err);
+    r->entry.record.change = change_between(p->plan, &earlier, r);
     row_free(&earlier);
     return ok;
+}
+
+/* A reader hears that a page is gone unless its earlier version shows that it was never exported. */
+static bool tell_of_gone(preparer *p, row *r, error *err)
+{
+    row earlier = {0};
+    bool ok = true;
+    if (entry_decode(&(wire){r->entry.earlier, false}, &earlier.entry)) {
+        earlier.entry.site_wishes = SPAN(""); /* They are today's, and may not have held then. */
+        ok = prepare_version(p, &earlier, p->plan->selection.needs, err);
+    }
+    if (earlier.objects || (earlier.is_unwanted && !is_unread(&earlier)))
+        r->is_unwanted = true;
+    else
+        withdraw(r);
+    row_free(&earlier);
+    return ok;
+}
+
+/* Of the pages that a filter leaves out, a folder loses only those that object or are gone. */
+static bool leave_out(preparer *p, row *r, error *err)
+{
+    const export_plan *plan = p->plan;
+    const fetch_record *f = &r->entry.record;
+    bool is_gone = !f->failure && (!status_is_success(f->status) || f->location.len);
+    if (plan->selection.withdrawn && (r->objects || is_gone))
+        withdraw(r);
+    bool is_told = plan->query->is_feed && plan->format->fields && !plan->format->writes_folder &&
+                   f->change > CHANGE_NEW;
+    /* A page that cannot be read may still have the words, so what was exported of it stays. */
+    return !is_told || (is_unread(r) && !r->objects) || tell_of_gone(p, r, err);
 }
 
 bool prepare_row(preparer *p, row *r, error *err)
@@ -161,25 +232,17 @@ bool prepare_row(preparer *p, row *r, error *err)
     const export_plan *plan = p->plan;
     const query *q = plan->query;
     unsigned needs = plan->selection.needs | (r->entry.earlier.len && query_narrows_text(q) ? NEED_TEXT : 0);
-    change what = r->entry.record.change;
-    bool tells_of_gone = q->is_feed && plan->format->fields, removes_files = plan->selection.withdrawn;
     if (r->entry.is_preview)
         return true;
-    if (r->entry.is_withdrawn || (what == CHANGE_GONE && tells_of_gone && !q->all)) {
+    if (r->entry.is_withdrawn) {
         withdraw(r);
         return true;
     }
+    if (r->entry.record.change == CHANGE_GONE && q->is_feed && plan->format->fields && !q->all)
+        return tell_of_gone(p, r, err);
     if (!prepare_version(p, r, needs, err))
         return false;
     if (r->entry.is_damaged)
         return true;
-    /* A page that cannot be read may still have the words, so what was exported of it stays. */
-    bool is_unread =
-        r->extraction.problem.len || (r->entry.record.marks & MARK_DROPPED) || r->entry.is_too_large;
-    if (r->is_unwanted && (r->objects || !is_unread) &&
-        (removes_files || (tells_of_gone && what > CHANGE_NEW)))
-        withdraw(r);
-    else if (r->entry.earlier.len)
-        return judge_change(p, r, needs, err);
-    return true;
+    return r->is_unwanted ? leave_out(p, r, err) : judge_change(p, r, needs, err);
 }

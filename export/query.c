@@ -176,7 +176,7 @@ bool query_takes_fetch(const query *q, const fetch_record *r)
            query_takes_url(q, r->url);
 }
 
-bool query_takes_language(const query *q, span language)
+static bool takes_language(const query *q, span language)
 {
     const char *codes;
     EACH_TEXT (q->languages, codes)
@@ -184,6 +184,14 @@ bool query_takes_language(const query *q, span language)
             if (language.len >= code.len && strncasecmp(language.ptr, code.ptr, code.len) == 0 &&
                 (language.len == code.len || !is_alnum(language.ptr[code.len])))
                 return true;
+    return false;
+}
+
+bool query_takes_language(const query *q, span languages)
+{
+    for (span language; (language = span_word(&languages)).len;)
+        if (takes_language(q, language))
+            return true;
     return !json_array_size(q->languages);
 }
 

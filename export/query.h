@@ -38,7 +38,7 @@ void query_free(query *q);                         /* Accepts NULL. */
 bool query_takes_site(const query *q, span site);
 bool query_takes_url(const query *q, span url_text);
 bool query_takes_fetch(const query *q, const fetch_record *r);
-bool query_takes_language(const query *q, span language);
+bool query_takes_language(const query *q, span languages); /* One of a list is enough. */
 bool query_takes_text(const query *q, span title, span text);
 /* Whether the text that it exports is less than the whole page's. */
 bool query_narrows_text(const query *q);

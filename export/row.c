@@ -299,6 +299,35 @@ json_t *field_value(const field_list *list, size_t index, const row *r)
                   : selected_value(r, (size_t)(f - list->selected), list->is_list[f - list->selected]);
 }
 
+/* Not the source, which any change of markup alters, nor the wishes, whose change counts as one of markup. */
+static bool is_content(const field *f)
+{
+    return !f->get || ((f->needs & ~(unsigned)(NEED_BODY | NEED_SOURCE)) && !(f->needs & NEED_SITE_WISHES));
+}
+
+bool fields_show_markup(const field_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (is_content(list->items[i]) && list->items[i]->needs != NEED_TEXT &&
+            list->items[i]->get != get_title)
+            return true;
+    return false;
+}
+
+bool fields_have_same_content(const field_list *list, const row *a, const row *b)
+{
+    bool is_same = true;
+    for (size_t i = 0; is_same && i < list->count; i++) {
+        if (!is_content(list->items[i]))
+            continue;
+        json_t *left = field_value(list, i, a), *right = field_value(list, i, b);
+        is_same = json_equal(left, right);
+        json_decref(left);
+        json_decref(right);
+    }
+    return is_same;
+}
+
 json_t *row_as_object(const field_list *list, const row *r)
 {
     json_t *object = json_object();

@@ -53,6 +53,12 @@ bool fields_add(field_list *list, span names, error *err);
 /* Adds one for each NAME=CSS. It takes the place of a usual field of that name. */
 bool fields_add_selected(field_list *list, const json_t *selects, error *err);
 
+/* Whether one of them can change with a page's markup alone, as a link's target or a selected attribute can.
+ */
+bool fields_show_markup(const field_list *list);
+/* Whether all that they read from a page is the same in two of its versions. */
+bool fields_have_same_content(const field_list *list, const row *a, const row *b);
+
 json_t *field_value(const field_list *list, size_t index, const row *r);
 json_t *row_as_object(const field_list *list, const row *r);
 json_t *json_of_sha256(const sha256 *digest);

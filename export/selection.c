@@ -60,6 +60,18 @@ static void attach_original(reader *r, entry *e)
                             !is_shown(r, number, original.url);
 }
 
+static bool is_wanted_asset(const selection *which, const fetch_record *f)
+{
+    return which->assets && (f->discovery.flags & FOUND_AS_ASSET) && status_is_success(f->status) &&
+           !f->failure;
+}
+
+/* Only the fetch of a page notes a change. Any other is in the log because it showed something new. */
+static bool is_news(const selection *which, const fetch_record *f)
+{
+    return f->change || which->everything || is_wanted_asset(which, f);
+}
+
 static bool is_in_feed(reader *r, const entry *e)
 {
     const query *q = r->which->query;
@@ -72,7 +84,7 @@ static bool is_in_feed(reader *r, const entry *e)
         earlier.fetched_at = record->fetched_at;
         return query_takes_fetch(q, record) || query_takes_fetch(q, &earlier);
     }
-    return (record->change || q->all) && query_takes_fetch(q, record);
+    return is_news(r->which, record) && query_takes_fetch(q, record);
 }
 
 static bool is_taken(reader *r, const entry *e)
@@ -86,14 +98,12 @@ static bool is_taken(reader *r, const entry *e)
     if (q->is_feed)
         return is_in_feed(r, e);
     /* A filter on status or type asks for more than pages by itself. */
-    bool is_asset =
-        (record->discovery.flags & FOUND_AS_ASSET) && status_is_success(record->status) && !record->failure;
-    bool is_of_kind = r->which->everything || fetch_is_page(record) || (r->which->assets && is_asset) ||
+    bool is_of_kind = r->which->everything || fetch_is_page(record) || is_wanted_asset(r->which, record) ||
                       json_array_size(q->statuses) ||
                       (json_array_size(q->types) && status_is_success(record->status) && !record->failure);
     if (!is_of_kind)
         return false;
-    bool is_version = q->all_versions && (r->which->everything || record->change);
+    bool is_version = q->all_versions && is_news(r->which, record);
     return query_takes_fetch(q, record) &&
            (is_version || (!q->all_versions && is_shown(r, e->cursor, record->url)));
 }
@@ -136,15 +146,35 @@ static void add_piece(reader *r)
     r->large.length -= r->batch->len;
 }
 
+/* Whether the version before it can alter what the feed says of it. */
+static bool needs_earlier(const selection *which, change what)
+{
+    if (!(which->needs & NEED_EARLIER) || what <= CHANGE_NEW)
+        return false;
+    return query_judges_content(which->query) || what == CHANGE_MARKUP ||
+           (what == CHANGE_TEXT && query_narrows_text(which->query));
+}
+
 static void attach_earlier(reader *r, entry *e)
 {
     entry earlier = {.site_wishes = e->site_wishes, .token = e->token};
     r->text.len = 0;
     if (fetch_last_success(r->txn, e->record.previous, &earlier.record) && fetch_keeps_body(&earlier.record))
         add_with_body(r, earlier, &r->text);
-    else if (query_judges_content(r->which->query)) /* It may have been left out until now. */
-        e->record.change = CHANGE_TEXT;
+    else if (e->record.change == CHANGE_MARKUP &&
+             (query_judges_content(r->which->query) || r->which->shows_markup))
+        e->record.change = CHANGE_TEXT; /* It may have been left out until now, or have given another row. */
     e->earlier = buf_span(&r->text);
+}
+
+/* Whether a folder must lose the URL's file. What a filter merely passes over keeps its own. */
+static bool ends_file(const selection *which, const fetch_record *f, bool is_wanted)
+{
+    if (!which->withdrawn || which->previews)
+        return false;
+    bool is_live = which->assets ? status_is_success(f->status) && !f->location.len : fetch_is_page(f);
+    bool is_asked_for = is_wanted && (!which->query->is_feed || which->query->all);
+    return !which->has_file(f) || !(is_live || is_asked_for);
 }
 
 static void add_withdrawal(reader *r, const entry *e)
@@ -180,14 +210,14 @@ static void read_fetch(reader *r, const scan *row)
         entry_encode(&(entry){.is_damaged = true}, r->batch);
         return;
     }
-    bool is_gone = !fetch_is_page(&e.record), is_wanted = is_taken(r, &e);
-    if (is_gone && (!is_wanted || (which->withdrawn && which->query->is_feed && !which->query->all))) {
+    bool is_wanted = is_taken(r, &e);
+    if (ends_file(which, &e.record, is_wanted)) {
         add_withdrawal(r, &e);
         return;
     }
     if (!is_wanted)
         return;
-    if ((e.record.marks & MARK_DROPPED) && !is_gone && !which->query->all_versions)
+    if ((e.record.marks & MARK_DROPPED) && fetch_is_page(&e.record) && !which->query->all_versions)
         take_newest_instead(r, &e);
     if (which->previews) {
         entry preview = {which->previews_in_full ? e.record : (fetch_record){.url = e.record.url}, e.cursor,
@@ -210,7 +240,7 @@ static void read_fetch(reader *r, const scan *row)
         e.source = discovery_source(r->txn, &e.record.discovery);
     if (which->needs & NEED_SITE_WISHES)
         e.site_wishes = site_book_look_up(r->sites, r->txn, r->settings->token, e.record.url);
-    if ((which->needs & NEED_EARLIER) && (e.record.change == CHANGE_TEXT || e.record.change == CHANGE_MARKUP))
+    if (needs_earlier(which, e.record.change))
         attach_earlier(r, &e);
     add_with_body(r, e, r->batch);
 }

@@ -16,6 +16,8 @@ typedef struct {
     bool previews;
     bool previews_in_full; /* The format wants them, with their records, even from one store. */
     bool withdrawn;        /* Also entries for URLs that may once have been exported, and now are not. */
+    bool (*has_file)(const fetch_record *f); /* The format's, if `withdrawn` is set. */
+    bool shows_markup;                       /* A row can change while the page's text stays as it was. */
 } selection;
 
 /* Whether every store gives previews first. Where several are merged, those show which has the newest

@@ -12,6 +12,7 @@ from conftest import LOCAL, ROOT, TIPTOE, crawl_pages, export_by_path, page, rea
 
 PROSE = "<p>The tide comes in twice a day, and the boats of the harbour rise with it until the evening.</p>" * 6
 RESERVED = 200, {"Content-Type": "application/json"}, '[{"location": "/", "tdm-reservation": 1}]'
+IMAGE = 200, {"Content-Type": "image/png"}, "dots"
 NO_AI = "<meta name=robots content=noai>"
 SELECTORS = [
     "div > a[href^='http'], h2 + p", "ul li:nth-child(2n+1) > a", "h2 ~ ul li:last-child", "p:not(:has(a, img))",
@@ -252,7 +253,7 @@ def test_a_sites_new_wish_reaches_the_feed_once(tiptoe, web, etag, wish):
     assert [row["change"] for row in tiptoe.rows("--since", since, "--for", "ai-input")] == ["gone"]
 
 
-def test_a_page_that_cannot_be_searched_keeps_its_file(tiptoe, web):
+def test_a_page_that_cannot_be_searched_or_no_longer_matches_keeps_its_file(tiptoe, web):
     web.pages = {"/": page("Home", "/a", text="wine"), "/a": page("A", text="wine")}
     tiptoe.crawl(web.url())
     export = ["export", "--format", "markdown", "--contains", "wine", "--output", "notes"]
@@ -261,4 +262,88 @@ def test_a_page_that_cannot_be_searched_keeps_its_file(tiptoe, web):
     tiptoe("recrawl")
     tiptoe("compact", "--before", 1)
     tiptoe(*export)
-    assert [file.name for file in pathlib.Path("notes").rglob("*.md")] == ["index.md"]
+    assert sorted(files_in("notes")) == ["a.md", "index.md"]
+
+
+@pytest.mark.parametrize("kind", ["markdown", "files"])
+def test_no_filter_takes_the_file_of_what_is_live(tiptoe, web, kind):
+    prose = "<p>" + " ".join(f"The tide is {n} feet high." for n in range(200))
+    web.pages = {"/": page("Home", "/a", "/b") + "<img src=/i.png>", "/a": prose, "/b": prose + " So", "/i.png": IMAGE}
+    tiptoe.crawl(web.url(), "--assets")
+    export = "export", "--format", kind, "--output", "out"
+    tiptoe(*export)
+    whole = sorted(files_in("out"))
+    for option in [("--contains", "zzz"), ("--language", "de"), ("--near-duplicates", "drop"), ("--type", "pdf"),
+                   ("--status", 404), ("--before", "1d"), ("--since", 0, "--contains", "zzz"), ("--since", 1)]:
+        tiptoe(*export, *option)
+        assert sorted(files_in("out")) == whole, option
+
+
+def test_only_a_page_that_matched_is_gone_from_the_feed(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/turns": "<p>wine", "/goes": "<p>red wine", "/never": "<p>tea", "/lost": "<p>milk",
+                              "/objects": "<p>beer", "/objected": NO_AI + "<p>old wine"})
+    since = last_cursor(tiptoe)
+    web.pages = {"/turns": "<p>water", "/never": "<p>coffee", "/objects": NO_AI + "<p>beer",
+                 "/objected": NO_AI + "<p>new wine"}
+    tiptoe("recrawl")
+    for more in (), ("--all",), ("--format", "chunks"):
+        rows = tiptoe.rows("--since", since, "--contains", "wine", "--for", "ai-input", *more)
+        assert {row["url"]: row["change"] for row in rows} == {web.url("/turns"): "gone", web.url("/goes"): "gone"}
+
+
+def test_the_feed_has_the_assets_of_a_format_that_takes_them(tiptoe, web):
+    web.pages = {"/": page("Home") + "<img src=/a.png><img src=/b.png>", "/a.png": IMAGE, "/b.png": IMAGE}
+    tiptoe.crawl(web.url(), "--assets")
+    export = "export", "--format", "files", "--output"
+    for folder, options in ("out", ("--since", 0)), ("versions", ("--all-versions",)):
+        tiptoe(*export, folder, *options)
+        assert sorted(files_in(folder)) == ["a.png", "b.png", "index.html"]
+    tiptoe("export", "--since", 0, "--output", "site.warc")
+    assert b"dots" in pathlib.Path("site.warc").read_bytes()
+    since = last_cursor(tiptoe)
+    web.pages |= {"/a.png": (*IMAGE[:2], "lines"), "/b.png": None}
+    tiptoe("recrawl")
+    tiptoe(*export, "out", "--since", since)
+    assert files_in("out") == {"index.html": web.pages["/"], "a.png": "lines"}
+
+
+@pytest.mark.parametrize("types", [(), ("--types", "all")])
+@pytest.mark.parametrize("options", [(), ("--status", 200), ("--all",), ("--since", 1)])
+def test_a_page_that_turns_into_an_image_loses_its_note(tiptoe, web, types, options):
+    crawl_pages(tiptoe, web, {"/a": page("A"), "/b": page("B")}, *types)
+    export = "export", "--format", "markdown", "--output", "out"
+    tiptoe(*export)
+    web.pages["/a"] = IMAGE
+    tiptoe("recrawl")
+    tiptoe(*export, *options)
+    assert list(files_in("out")) == ["b.md"]
+
+
+@pytest.mark.parametrize("keep", [(), ("--keep", 1)])
+def test_a_change_of_markup_that_is_exported_is_a_change(tiptoe, web, keep):
+    def product(price=10, link="/a", look="plain"):
+        return f"<meta itemprop=price content={price}><p class={look}>A <a href={link}>lamp</a>"
+
+    def changes(*options):
+        return [row["change"] for row in tiptoe.rows("--since", since, *options)]
+    crawl_pages(tiptoe, web, {"/": product()}, *keep)
+    since = last_cursor(tiptoe)
+    for version in product(11), product(11, "/b"), product(11, "/b", "bold"):
+        web.pages["/"] = version
+        tiptoe("recrawl")
+    assert set(changes()) == {"markup"}
+    for options, changed in [(("--select", "p=[itemprop=price]@content"), 0), (("--format", "chunks"), 1),
+                             (("--fields", "links"), 1), (("--fields", "markdown", "--keep", "p"), 1)]:
+        if keep:
+            assert set(changes(*options)) == {"changed"}
+        else:
+            assert changes(*options) == ["changed" if n == changed else "markup" for n in range(3)]
+
+
+def test_a_language_must_be_a_tag_and_may_be_one_of_several(tiptoe, web):
+    crawl_pages(tiptoe, web, {"/unfilled": '<html lang="{{lang}}">' + PROSE,
+                              "/header": (200, {"Content-Language": "fr"}, '<html lang="<?= $de ?>">' + PROSE),
+                              "/both": (200, {"Content-Language": "de, en"}, "Hi"), "/posix": "<html lang=en_US>Hi"})
+    assert export_by_path(tiptoe, "language")["/header"]["language"] == "fr"
+    assert {path: row["language"] for path, row in export_by_path(tiptoe, "language", "--language", "en").items()} == {
+        "/unfilled": "en", "/both": "de, en", "/posix": "en_US"}
