@@ -4,16 +4,18 @@
 #include "export/file_names.h"
 #include "export/folder.h"
 #include "export/kinds.h"
+#include "export/redirects.h"
 #include "parser/content_types.h"
 #include "parser/relink.h"
 
-/* What the scratch map holds for a URL begins with one of these. */
+/* What the scratch map holds for a URL begins with one of these. A path follows, or a URL, a line end and a
+ * fragment. */
 enum { HAS_FILE = 'f', REDIRECTS = 'r' };
 
 typedef struct {
     export_context *context;
     span path; /* Of the file that is being written. */
-    buf target;
+    buf target, fragment;
 } linker;
 
 static bool look_up(export_context *x, span url_text, span *value)
@@ -40,8 +42,11 @@ static bool preview(export_context *x, const row *r, error *err)
     buf wish = {0}, path = {0}, value = {0};
     file_name_for(&(document){u, .media_type = f->media_type}, NAME_BY_TYPE, &wish);
     bool ok = !has_file || folder_claim(x, r, buf_span(&wish), &path, err);
-    buf_printf(&value, "%c%.*s", has_file ? HAS_FILE : REDIRECTS,
-               SPAN_ARG(has_file ? buf_span(&path) : f->location));
+    span fragment = redirect_fragment(f);
+    if (has_file)
+        buf_printf(&value, "%c%.*s", HAS_FILE, SPAN_ARG(buf_span(&path)));
+    else
+        buf_printf(&value, "%c%.*s\n%.*s", REDIRECTS, SPAN_ARG(f->location), SPAN_ARG(fragment));
     url_key key = url_key_of(&u);
     scratch_add(x->scratch, KIND_MIRRORED, url_key_span(&key), buf_span(&value));
     buf_free(&wish);
@@ -65,17 +70,22 @@ static void add_relative_path(span from, span to, buf *out)
     }
 }
 
-static bool add_local_link(void *context, span url_text, buf *out)
+static bool add_local_link(void *context, span url_text, span *fragment, buf *out)
 {
     linker *l = context;
     span value;
     buf_set(&l->target, url_text);
+    l->fragment.len = 0;
     for (int hops = 0; hops <= MOST_REDIRECTS && look_up(l->context, buf_span(&l->target), &value); hops++) {
         if (value.ptr[0] == HAS_FILE) {
             add_relative_path(l->path, span_after(value, 1), out);
+            *fragment = l->fragment.len ? buf_span(&l->fragment) : *fragment;
             return true;
         }
-        buf_set(&l->target, span_after(value, 1));
+        value = span_after(value, 1);
+        buf_set(&l->target, span_cut(&value, '\n'));
+        if (value.len)
+            buf_set(&l->fragment, value);
     }
     return false;
 }
@@ -94,6 +104,7 @@ static bool write_file(export_context *x, const row *r, error *err)
     bool is_relinked = !r->large && relink(&r->document, &(link_namer){add_local_link, &l}, &text);
     bool ok = folder_put(x, r, buf_span(&path), is_relinked ? buf_span(&text) : buf_span(&r->body), err);
     buf_free(&l.target);
+    buf_free(&l.fragment);
     buf_free(&path);
     buf_free(&text);
     return ok;

@@ -1,6 +1,7 @@
 #include "export/selection.h"
 
 #include "dedup/keys.h"
+#include "export/redirects.h"
 #include "storage/bodies.h"
 #include "storage/hosts.h"
 #include "storage/lookup.h"
@@ -223,7 +224,7 @@ static void read_fetch(reader *r, const scan *row)
         entry preview = {which->previews_in_full ? e.record : (fetch_record){.url = e.record.url}, e.cursor,
                          .is_preview = true};
         preview.record.fetched_at = e.record.failure ? 0 : e.record.fetched_at;
-        preview.record.request = preview.record.response = SPAN("");
+        drop_needless_headers(&preview.record);
         entry_encode(&preview, r->batch);
         return;
     }

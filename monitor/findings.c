@@ -6,11 +6,12 @@
 
 static const char *const section_names[FINDING_KINDS] = {
     "broken", "unchecked", "broken_canonicals", "duplicate_titles", "missing_titles", "sitemap_only"};
-static const char *const fault_texts[] = {[FAULT_NO_ANCHOR] = "the page has no element of that id or name",
-                                          [FAULT_ANCHOR_UNKNOWN] =
-                                              "the page has no such anchor, but its scripts may make one",
-                                          [FAULT_NO_URL] = "it cannot be read as a URL",
-                                          [FAULT_SCHEME] = "its scheme looks mistyped"};
+static const char *const fault_texts[] = {
+    [FAULT_NO_ANCHOR] = "the page has no element of that id or name",
+    [FAULT_ANCHOR_UNKNOWN] = "the page has no such anchor, but its scripts may make one",
+    [FAULT_NO_URL] = "it cannot be read as a URL",
+    [FAULT_SCHEME] = "its scheme looks mistyped",
+    [FAULT_IN_TEMPLATE] = "it leads nowhere, but a script may fill in the <template> that holds it"};
 
 void findings_add(sorter *all, const site_finding *f)
 {

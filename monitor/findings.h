@@ -15,7 +15,14 @@ typedef enum {
     FINDING_KINDS
 } finding_kind;
 
-typedef enum { FAULT_OF_TARGET, FAULT_NO_ANCHOR, FAULT_ANCHOR_UNKNOWN, FAULT_NO_URL, FAULT_SCHEME } fault;
+typedef enum {
+    FAULT_OF_TARGET,
+    FAULT_NO_ANCHOR,
+    FAULT_ANCHOR_UNKNOWN,
+    FAULT_NO_URL,
+    FAULT_SCHEME,
+    FAULT_IN_TEMPLATE
+} fault;
 
 typedef struct {
     finding_kind kind;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "dedup/keys.h"
+#include "export/redirects.h"
 #include "monitor/report.h"
 #include "monitor/seeds.h"
 #include "storage/bodies.h"
@@ -32,7 +33,7 @@ static void gather(txn *t, const entry *e, buf *bytes)
     r.duplicate_of = is_copy ? body.first_page : 0;
     r.discovery.via = r.previous = 0;
     r.discovery.via_url = e->source;
-    r.request = r.response = SPAN("");
+    drop_needless_headers(&r);
     bytes->len = 0;
     fetch_record_encode(&r, bytes);
     txn_put_numbered(t, TABLE_LOG, number, buf_span(bytes));

@@ -1,7 +1,9 @@
 #include "monitor/targets.h"
 
 #include "dedup/keys.h"
+#include "export/redirects.h"
 #include "monitor/explain.h"
+#include "parser/anchors.h"
 #include "storage/lookup.h"
 
 #define MOST_UNFETCHED 20000
@@ -12,13 +14,29 @@ static bool status_keeps_us_out(int status)
     return status == 401 || status == 403 || status == 407 || status == 429 || status == 451 || status > 599;
 }
 
+/* A browser may still hand another scheme to some program, or show the body of a reply that names no place.
+ */
+static standing standing_of_unfollowed_redirect(const fetch_record *r)
+{
+    span place = headers_get(r->response, "location");
+    if (!place.len)
+        return r->size ? TARGET_UNCHECKED : TARGET_BROKEN;
+    buf parsed = {0};
+    bool is_for_program =
+        url_parse(place, NULL, NULL, &parsed) == URL_OTHER_SCHEME && !has_mistyped_scheme(place);
+    buf_free(&parsed);
+    return is_for_program ? TARGET_UNCHECKED : TARGET_BROKEN;
+}
+
 static standing standing_of_fetch(const fetch_record *r)
 {
     if (failure_is_stand_in(r->failure) || status_keeps_us_out(r->status) || r->failure == FAILURE_DAMAGED)
         return TARGET_UNCHECKED;
     if (r->failure == FAILURE_TOO_LARGE || r->failure == FAILURE_RENDER)
         return r->status >= 400 ? TARGET_BROKEN : TARGET_SOUND;
-    return r->failure || r->status >= 400 ? TARGET_BROKEN : TARGET_SOUND;
+    if (r->failure || r->status >= 400)
+        return TARGET_BROKEN;
+    return r->status >= 300 ? standing_of_unfollowed_redirect(r) : TARGET_SOUND;
 }
 
 static standing standing_of_skip(const view *v, skip_reason reason)
@@ -61,7 +79,8 @@ static void judge_unfetched(view *v, const url_key *key, const url_record *r, ta
 
 void target_find(view *v, const json_t *elsewhere, span url_text, target *out)
 {
-    *out = (target){.url = out->url, .why = {out->why.ptr, 0, out->why.cap}};
+    *out = (target){.url = out->url, .why = out->why, .fragment = out->fragment};
+    out->why.len = out->fragment.len = 0;
     buf_set(&out->url, url_text);
     url u;
     url_record r;
@@ -86,6 +105,8 @@ void target_find(view *v, const json_t *elsewhere, span url_text, target *out)
             return;
         }
         buf_set(&out->url, fetch.location);
+        if (redirect_fragment(&fetch).len)
+            buf_set(&out->fragment, redirect_fragment(&fetch));
     }
     out->standing = TARGET_BROKEN;
     buf_set(&out->url, url_text);
@@ -96,6 +117,7 @@ void target_free(target *t)
 {
     buf_free(&t->url);
     buf_free(&t->why);
+    buf_free(&t->fragment);
 }
 
 static void list_unfetched(view *v, span url_text, json_t *list)

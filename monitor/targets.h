@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     standing standing;
     buf url, why;
+    buf fragment; /* The last that a redirect has named, with its "#". */
     int status;
     uint64_t number; /* Of its fetch in the log, or 0. */
 } target;

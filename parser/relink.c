@@ -4,11 +4,14 @@
 #include "parser/formats.h"
 #include "parser/html_urls.h"
 
+#define MOST_NESTED_DOCUMENTS 3
+
 typedef struct {
     const link_namer *namer;
     url base;
     const charset *encoding;
     bool keeps_routes;
+    unsigned nesting;
     buf target;
 
     /* A text that is being copied. */
@@ -43,10 +46,10 @@ static bool add_link(relinker *r, span reference, buf *out)
     size_t plain_len = r->target.len;
     if (r->keeps_routes)
         url_add_route(span_first(fragment, span_search(fragment, "?id=")), &r->target);
-    if (r->target.len > plain_len && r->namer->name(r->namer->context, buf_span(&r->target), out))
+    if (r->target.len > plain_len && r->namer->name(r->namer->context, buf_span(&r->target), &(span){0}, out))
         return true;
     r->target.len = plain_len;
-    if (!r->namer->name(r->namer->context, buf_span(&r->target), out))
+    if (!r->namer->name(r->namer->context, buf_span(&r->target), &fragment, out))
         add_plainly(buf_span(&r->target), out);
     add_plainly(fragment, out);
     return true;
@@ -80,11 +83,28 @@ static void add_attribute_value(span text, bool is_quoted, buf *out)
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
         buf_add(out, c == '&'    ? SPAN("&amp;")
+                     : c == '<'  ? SPAN("&lt;")
                      : c == '"'  ? SPAN("&quot;")
                      : c == '\'' ? SPAN("&#39;")
                                  : (span){&c, 1});
     }
     buf_add_text(out, is_quoted ? "" : "\"");
+}
+
+static void relink_html(relinker *r, const document *doc, buf *out);
+
+/* A frame's srcdoc has the base of the page around it, on the web and on disk alike. */
+/* NOLINTBEGIN(misc-no-recursion): the nesting is bounded. */
+static void add_nested_document(relinker *r, span html, buf *out)
+{
+    url base = r->base;
+    r->nesting++;
+    relink_html(r,
+                &(document){base, SPAN("Content-Type: text/html; charset=utf-8\r\n"), SPAN("text/html"), html,
+                            .robots_token = ""},
+                out);
+    r->nesting--;
+    r->base = base;
 }
 
 static void add_mention(relinker *r, html_source *source, const url_mention *m, buf *out)
@@ -94,35 +114,48 @@ static void add_mention(relinker *r, html_source *source, const url_mention *m, 
         return;
     }
     buf value = {0};
-    add_relinked(r, html_source_text(source, m->raw, true), m->syntax, &value);
+    span text = html_source_text(source, m->raw, true);
+    if (m->syntax == AS_DOCUMENT)
+        add_nested_document(r, text, &value);
+    else
+        add_relinked(r, text, m->syntax, &value);
     add_attribute_value(buf_span(&value), m->raw.ptr[-1] == '"' || m->raw.ptr[-1] == '\'', out);
     buf_free(&value);
 }
 
 /* A rendered page has had its scripts, and they would only undo it. The rest would stop a file from loading.
  */
-static void list_omissions(const document *doc, buf *edits)
+static bool is_omitted(const document *doc, const tag *t)
+{
+    return (t->kind == TAG_SCRIPT && !t->is_foreign && doc->is_rendered) || t->kind == TAG_BASE ||
+           (t->kind == TAG_META && span_is(tag_attribute(t, "http-equiv"), "content-security-policy"));
+}
+
+static void list_omitted_attributes(const tag *t, buf *edits)
+{
+    for (span rest = t->attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
+        edit attribute = {span_between(name.ptr, rest.ptr)};
+        if (span_among(name, "integrity crossorigin"))
+            BUF_PUSH(edits, attribute);
+    }
+}
+
+static void list_omissions(const document *doc, bool is_xml, buf *edits)
 {
     tag_scanner scanner;
     tags_start(&scanner, doc->body, SCAN_FASTEST);
-    scanner.every_tag = true;
+    scanner.every_tag = scanner.every_end = true;
+    scanner.is_xml = is_xml;
+    span omitted =
+        SPAN(""); /* The name of the last tag if that was left out, since XML may close it with another. */
     for (tag t; tags_next(&scanner, &t);) {
-        bool is_script = t.kind == TAG_SCRIPT && !t.is_foreign && doc->is_rendered;
-        if (is_script || t.kind == TAG_BASE ||
-            (t.kind == TAG_META && span_is(tag_attribute(&t, "http-equiv"), "content-security-policy"))) {
-            span rest = span_between(
-                is_script && t.content.ptr ? span_end(t.content) : span_end(t.attributes), scanner.end);
-            edit whole = {span_between(t.name.ptr - 1, span_after(rest, span_index(rest, '>') + 1).ptr)};
+        bool goes = t.is_end ? span_equal(t.name, omitted) : is_omitted(doc, &t);
+        edit whole = {span_between(t.name.ptr - 1 - t.is_end, scanner.at)};
+        if (goes)
             BUF_PUSH(edits, whole);
-        }
-        for (span rest = t.attributes, name, value; tag_attribute_next(&rest, &name, &value);) {
-            edit attribute = {span_between(name.ptr, value.len ? rest.ptr : span_end(name))};
-            attribute.old.len += value.len                                                         ? 0
-                                 : span_begins(span_between(span_end(name), scanner.end), "=\"\"") ? 3
-                                                                                                   : 0;
-            if (span_among(name, "integrity crossorigin"))
-                BUF_PUSH(edits, attribute);
-        }
+        else
+            list_omitted_attributes(&t, edits);
+        omitted = goes && !t.is_end ? t.name : SPAN("");
     }
 }
 
@@ -140,11 +173,11 @@ static void relink_html(relinker *r, const document *doc, buf *out)
     r->base = html_base(doc, html_source_text(&page.source, page.base, true), &base);
     BUF_EACH (page.mentions, const url_mention, m) {
         edit one = {m->raw, m};
-        if (m->raw.len && m->syntax != AS_DOCUMENT && m->syntax < AS_SCRIPT &&
-            (base.len || !is_bare_anchor(m, doc)))
+        if (m->raw.len && (m->syntax != AS_DOCUMENT || r->nesting < MOST_NESTED_DOCUMENTS) &&
+            m->syntax < AS_SCRIPT && (base.len || !is_bare_anchor(m, doc)))
             BUF_PUSH(&edits, one);
     }
-    list_omissions(doc, &edits);
+    list_omissions(doc, page.source.scanner.is_xml, &edits);
     if (edits.len)
         qsort(edits.ptr, BUF_COUNT(edits, edit), sizeof(edit), compare_edits);
     const char *at = doc->body.ptr;
@@ -161,6 +194,7 @@ static void relink_html(relinker *r, const document *doc, buf *out)
     buf_free(&edits);
     buf_free(&base);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 bool relink(const document *doc, const link_namer *namer, buf *out)
 {

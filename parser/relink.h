@@ -4,8 +4,9 @@
 #include "parser/document.h"
 
 typedef struct {
-    /* Appends the link that stands for a finished URL. False leaves the URL itself. */
-    bool (*name)(void *context, span url_text, buf *out);
+    /* Appends the link that stands for a finished URL. False leaves the URL itself. It may replace *fragment,
+     * which has its "#", by one that is good until its next call. */
+    bool (*name)(void *context, span url_text, span *fragment, buf *out);
     void *context;
 } link_namer;
 

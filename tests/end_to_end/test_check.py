@@ -1,8 +1,10 @@
 """Checking a site's links, and keeping a mirror of it."""
+import html
 import json
 import os
 import pathlib
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 from conftest import LOCAL, free_port, page, wait_for
@@ -140,3 +142,59 @@ def test_the_outside_links_of_a_folder_can_be_left_out(tiptoe, web):
     pathlib.Path("site/index.html").write_text(page("Home", web.url(), "gone"))
     assert list(found(check(tiptoe, "site", "--exclude", "^https?://"), "broken")) == ["site/gone"] and not web.hits
     assert "folder of its site" in tiptoe("check", "site/index.html", code=1).stderr
+
+
+def test_a_templates_links_are_followed_but_never_broken(tiptoe, web):
+    web.pages = {"/real": page("Real"), "/": page("Home") + """<TEMPLATE><a href="/user/{{id}}"></a><a href=/real></a>
+        <template shadowrootmode=open><a href=/:slug></a></template><img src="${x}"><a href="#{{id}}"></a>
+        <a href="http://a.test:{{port}}/"></a><iframe srcdoc="<a href=/%id></a>"></iframe></template>"""}
+    report = check(tiptoe, web.url(), code=0)
+    assert report["unchecked"]["count"] == 6 and "/real" in [hit.path for hit in web.hits]
+    web.pages["/"] += """<a href=/after></a><div><template shadowrootmode=open><template><a href=/inert></a></template>
+        <a href=/shadow></a></template></div><!-- <template> --><script>'<template>'</script>
+        <iframe srcdoc="<template><a href=/framed></a>"></iframe><a href=/:slug></a>"""
+    assert set(found(check(tiptoe, web.url()), "broken")) == {web.url(path) for path in ("/after", "/shadow", "/:slug")}
+
+
+def test_an_anchor_that_an_inline_script_names_is_unchecked(tiptoe, web):
+    made, missing = ["dyn", "set", "quoted", "caf%C3%A9"], ["absent", "sought", "body"]
+    web.pages = {"/": page("Home", *(f"/spa#{name}" for name in made + missing)),
+                 "/spa": page("App", text="Plain words. " * 200) + r"""<script src=/app.js></script><script>
+                    document.body.innerHTML += '<h2 id=dyn>' + "<h2 id=\"quoted\">"; h.id = `set`; add('café');
+                    document.querySelector('#sought')</script>""", "/app.js": ""}
+    report = check(tiptoe, web.url())
+    for section, names in ("unchecked", made), ("broken", missing):
+        assert set(found(report, section)) == {web.url(f"/spa#{name}") for name in names}
+
+
+def test_a_redirect_must_lead_somewhere_and_to_its_anchor(tiptoe, web):
+    places = {"/no-host": "http://", "/typo": "htps://a.test/", "/mail": "mailto:a@a.test", "/to-gone": "/new#gone",
+              "/to-here": "/new#here", "/chain": "/plain#lost", "/plain": "/new", "/overruled": "/to-here#absent"}
+    web.pages = {path: (301, {"Location": place}, "") for path, place in places.items()}
+    web.pages |= {"/": page("Home", *places, "/empty", "/says", "/to-here#absent"), "/empty": (302, {}, ""),
+                  "/says": (302, {}, "<p>See the other page"), "/new": page("New", "/to-gone") + "<p id=here>"}
+    report, home = check(tiptoe, web.url()), [web.url()]
+    assert found(report, "broken") == {web.url("/new#gone"): [web.url(), web.url("/new")]} | {
+        web.url(path): home for path in ("/no-host", "/typo", "/empty", "/new#lost")}
+    assert web.url("/to-gone") in [item["linked_as"] for item in report["broken"]["items"]]
+    assert set(found(report, "unchecked")) == {web.url("/mail"), web.url("/says")}
+
+
+def test_a_mirror_keeps_fragments_frames_and_xml_whole(tiptoe, web):
+    web.pages = {
+        "/": page("Home", "/rf", "/rf#own", "/plain#own", "/x") + """
+            <iframe srcdoc="<base href=/i/><img src='sd.png'>"></iframe><a href=d/>last</a>""",
+        "/rf": (301, {"Location": "/plain#sec"}, ""), "/plain": (301, {"Location": "/d/"}, ""), "/d/": page("D"),
+        "/i/sd.png": (200, {"Content-Type": "image/png"}, "dots"),
+        "/x": (200, {"Content-Type": "application/xhtml+xml"}, """<html xmlns="http://www.w3.org/1999/xhtml"><head>
+            <title/><base href="/i/"></base><meta http-equiv="Content-Security-Policy" content="img-src *"> </meta>
+            </head><body><img crossorigin='' src="sd.png"/><iframe srcdoc="&lt;img src='sd.png'>"/></body></html>""")}
+    tiptoe.crawl(web.url(), "--assets")
+    tiptoe("export", "--format", "mirror", "--output", "copy")
+    site = next(pathlib.Path("copy").glob("a.test*"))
+    home = html.unescape((site / "index.html").read_text())
+    assert home.count('"d/index.html#sec"') == 2 and '"d/index.html#own"' in home
+    assert """srcdoc="<img src='i/sd.png'>"></iframe><a href="d/index.html">""" in home
+    head, body = ElementTree.parse(next(site.glob("x*"))).getroot()
+    assert len(head) == 1
+    assert [element.attrib for element in body] == [{"src": "i/sd.png"}, {"srcdoc": "<img src='i/sd.png'>"}]
