@@ -6,6 +6,7 @@
 #include <unicode/utf8.h>
 
 #define MOST_NUMBER 1000000
+#define MOST_TEASER_BYTES 600
 
 static uint64_t number_attribute(node *n, const char *name, uint64_t fallback, uint64_t most)
 {
@@ -13,8 +14,11 @@ static uint64_t number_attribute(node *n, const char *name, uint64_t fallback, u
     return span_to_number(node_attribute(n, name), &number) ? MIN(number, most) : fallback;
 }
 
-size_t grid_skip_taken(grid *g)
+size_t grid_skip_taken(grid *g, node *cell)
 {
+    node *group = node_parent(node_parent(cell));
+    if (group != g->group) /* No cell reaches beyond its own. */
+        *g = (grid){g->row, g->column, group};
     size_t start = g->column;
     while (g->column < MOST_COLUMNS && g->taken_until[g->column] > g->row)
         g->column++;
@@ -27,7 +31,7 @@ size_t grid_place(grid *g, node *cell)
            height = number_attribute(cell, "rowspan", 1, MOST_NUMBER);
     for (size_t i = 0; i < width; i++, g->column++)
         if (g->column < MOST_COLUMNS)
-            g->taken_until[g->column] = g->row + height;
+            g->taken_until[g->column] = height ? g->row + height : SIZE_MAX;
     return width;
 }
 
@@ -49,27 +53,46 @@ bool is_title_of_note(node *heading)
 size_t count_columns(const outline *o, node *table)
 {
     size_t most = 0;
-    bool has_header = false, has_listing = false;
+    bool has_header = false, has_page_parts = false;
     grid g = {0};
     for (walk w = walk_from(table); walk_next(&w);) {
         w.skip = !w.leaving && outline_omits(o, w.at);
         GumboTag kind = w.at == table || w.skip ? TEXT_NODE : node_tag(w.at);
-        if (kind == GUMBO_TAG_TABLE ||
-            (kind >= GUMBO_TAG_H1 && kind <= GUMBO_TAG_H3 && !is_title_of_note(w.at)))
+        if (kind == GUMBO_TAG_TABLE || kind == GUMBO_TAG_H1)
             return 0;
         has_header |= kind == GUMBO_TAG_TH;
-        has_listing |= kind == GUMBO_TAG_PRE;
+        has_page_parts |= kind == GUMBO_TAG_PRE ||
+                          ((kind == GUMBO_TAG_H2 || kind == GUMBO_TAG_H3) && !is_title_of_note(w.at));
         if (w.leaving && kind == GUMBO_TAG_TR)
             grid_end_row(&g);
         if (w.leaving && (kind == GUMBO_TAG_TD || kind == GUMBO_TAG_TH)) {
-            grid_skip_taken(&g);
+            grid_skip_taken(&g, w.at);
             grid_place(&g, w.at);
             most = MAX(most, g.column);
         }
     }
-    bool is_layout =
-        span_is(node_attribute(table, "role"), "presentation") || (!has_header && (most < 2 || has_listing));
+    bool is_layout = span_is(node_attribute(table, "role"), "presentation") ||
+                     (!has_header && (most < 2 || has_page_parts));
     return g.row >= 2 && most <= MOST_COLUMNS && !is_layout ? most : 0;
+}
+
+/* A teaser is often one link around a title and a summary, and reads best as one. */
+bool sprawls(const outline *o, node *element)
+{
+    size_t bytes = 0;
+    bool has_lines = false, is_link = element->tag == GUMBO_TAG_A;
+    for (node *n = element + 1; n < node_end(element); n = outline_omits(o, n) ? node_end(n) : n + 1) {
+        if (outline_omits(o, n))
+            continue;
+        bytes += span_trim(node_text(n)).len;
+        has_lines |= node_breaks(n) > 0;
+        bool is_out_of_place =
+            is_link ? n->tag == GUMBO_TAG_H1 || n->tag == GUMBO_TAG_PRE || n->tag == GUMBO_TAG_TABLE
+                    : node_breaks(n) == 2 || n->tag == GUMBO_TAG_LI;
+        if (is_out_of_place || (has_lines && bytes > MOST_TEASER_BYTES))
+            return true;
+    }
+    return false;
 }
 
 /* A space, for an empty text. */
@@ -156,6 +179,17 @@ span code_language(node *pre)
         }
     }
     return SPAN("");
+}
+
+bool is_decoration(node *image)
+{
+    span alt = node_attribute(image, "alt");
+    if (alt.ptr)
+        return !span_trim(alt).len;
+    return span_among(node_attribute(image, "role"), "presentation none") ||
+           span_is(node_attribute(image, "aria-hidden"), "true") ||
+           span_among(node_attribute(image, "width"), "0 1") ||
+           span_among(node_attribute(image, "height"), "0 1");
 }
 
 span image_source(node *image, buf *room)

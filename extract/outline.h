@@ -28,10 +28,3 @@ static inline bool node_is_struck(node *n)
 {
     return n->tag == GUMBO_TAG_DEL || n->tag == GUMBO_TAG_S || n->tag == GUMBO_TAG_STRIKE;
 }
-
-/* A raised number, which must not run on from what it follows. */
-static inline bool node_is_exponent(node *n)
-{
-    span text = n->tag == GUMBO_TAG_SUP ? node_first_text(n) : SPAN("");
-    return text.len && (is_digit(text.ptr[0]) || text.ptr[0] == '-' || span_begins(text, "\xe2\x88\x92"));
-}

@@ -2,6 +2,7 @@
 
 #include "base/wire.h"
 #include "extract/formulas.h"
+#include "extract/superscripts.h"
 #include "parser/links.h"
 
 typedef struct {
@@ -47,9 +48,9 @@ void write_text(const outline *o, node *from, buf *out)
     for (walk w = walk_from(from); walk_next(&w);) {
         if (!f.gap && (w.at->flags & o->omitted & NODE_NOT_KEPT))
             f.gap = ' ';
-        if (!w.leaving && (w.skip = outline_omits(o, w.at)))
-            continue;
         GumboTag kind = node_tag(w.at);
+        if (!w.leaving && (w.skip = outline_omits(o, w.at) || (open_pre && kind == GUMBO_TAG_BUTTON)))
+            continue;
         f.breaks = MAX(f.breaks, node_breaks(w.at));
         if (kind == GUMBO_TAG_PRE)
             open_pre += w.leaving ? -1 : 1;
@@ -59,7 +60,7 @@ void write_text(const outline *o, node *from, buf *out)
             f.gap = ' ';
         if ((w.skip = node_is_formula(w.at)))
             add_formula(&f, w.at);
-        span text = !w.leaving && node_is_exponent(w.at) ? SPAN("^") : node_text(w.at);
+        span text = node_is_raised_or_lowered(w.at) ? superscript_sign(&w) : node_text(w.at);
         if (text.len && open_pre)
             add_run(&f, text);
         else if (text.len)
@@ -74,6 +75,14 @@ void write_line(const outline *o, node *element, buf *out)
     buf text = {0};
     write_text(element->flags & NODE_UNSEEN ? &(outline){0} : o, element, &text);
     buf_add_collapsed(out, buf_span(&text));
+    buf_free(&text);
+}
+
+void write_first_line(const outline *o, node *element, buf *out)
+{
+    buf text = {0};
+    write_text(o, element, &text);
+    buf_add_collapsed(out, span_first(buf_span(&text), span_index(buf_span(&text), '\n')));
     buf_free(&text);
 }
 

@@ -124,6 +124,24 @@ static void hide_gutters(node *pre)
     }
 }
 
+/* HTML 4 wanted the foot before the body, and browsers show it last. */
+static void move_foot_down(node *table)
+{
+    node *foot = table + 1, *end = node_end(table);
+    while (foot < end && foot->tag != GUMBO_TAG_TFOOT)
+        foot = node_end(foot);
+    if (foot == end || node_end(foot) == end)
+        return;
+    buf saved = {0};
+    buf_add(&saved, span_between((const char *)foot, (const char *)node_end(foot)));
+    size_t later_bytes = (size_t)(end - node_end(foot)) * sizeof *foot;
+    memmove((char *)foot, node_end(foot), later_bytes);
+    memcpy((char *)foot + later_bytes, saved.ptr, saved.len);
+    buf_free(&saved);
+    EACH_CHILD(table, child)
+    ((struct node *)child)->up = (uint32_t)(child - table);
+}
+
 void tree_tidy(tree *t)
 {
     json_t *parts = t->has_templates ? find_late_parts(tree_node(t, 0)) : NULL;
@@ -135,6 +153,8 @@ void tree_tidy(tree *t)
          n = n->tag == GUMBO_TAG_PRE || n->tag == GUMBO_TAG_MATH ? node_end(n) : n + 1) {
         if (n->tag == GUMBO_TAG_PRE)
             hide_gutters(n);
+        else if (n->tag == GUMBO_TAG_TABLE)
+            move_foot_down(n);
         else if (n->tag == GUMBO_TAG_MATH || n->tag == GUMBO_TAG_SCRIPT)
             formula_tidy(n);
     }

@@ -17,6 +17,12 @@ static void assert_part(part which, unsigned more, const char *html, const char 
     assert_typed_part("", which, more, html, expected);
 }
 
+static void assert_cases(part which, const char *const cases[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_part(which, 0, cases[i][0], cases[i][1]);
+}
+
 START_TEST(text_keeps_blocks_apart_and_words_whole)
 {
     assert_part(PART_TEXT, 0,
@@ -38,7 +44,7 @@ START_TEST(markdown_has_headings_lists_tables_code_and_whole_links)
                 "class=language-c>x\n```\n</pre></blockquote>",
                 "9. a\n   - b\n\n10. c\n\n    d\n\n> q\n>\n> ````c\n> x\n> ```\n> ````");
     assert_part(PART_MARKDOWN, 0, "<table><tr><th>a<th>b|c<tr><td colspan=2><p>d<p>e<tr><td>f</table>",
-                "| a | b\\|c |\n| --- | --- |\n| d e | |\n| f | |");
+                "| a | b\\|c |\n| --- | --- |\n| d<br>e | |\n| f | |");
 }
 END_TEST
 
@@ -55,14 +61,102 @@ START_TEST(markdown_keeps_the_meaning)
         {"<ol><li value=7>a<li>b</ol><ol reversed><li>c<li>d</ol>", "7. a\n8. b\n\n2. c\n1. d"},
         {"<code>a=</code><code>b</code> <code>c=</code><i><code>d</code></i>", "`a=b` `c=`*`d`*"},
         {"#include x", "\\#include x"}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_part(PART_MARKDOWN, 0, cases[i][0], cases[i][1]);
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
     assert_part(PART_TEXT, 0, "10<sup>6</sup> <del>$20</del><ins>$10</ins>", "10^6 $20 $10");
     assert_typed_part("Content-Type: text/plain\r\n", PART_MARKDOWN, 0, "#include <x>\n",
                       "```\n#include <x>\n```");
     assert_typed_part("Content-Type: text/markdown\r\n", PART_MARKDOWN, 0, "# Title", "# Title");
     assert_typed_part("Content-Type: application/xhtml+xml\r\n", PART_TEXT, 0,
                       "<title/><script src='a'/><p>Words", "Words");
+}
+END_TEST
+
+START_TEST(raised_and_lowered_text_does_not_run_on)
+{
+    static const char *const cases[][2] = {
+        {"2<sup>n+1</sup> 2<sup><i>n</i></sup> x<sup>n</sup> x<sub>i-1</sub> 101<sub>2</sub>",
+         "2^(n+1) 2^n x^n x_(i-1) 101_2"},
+        {"1<sup>st</sup> 2<sup>e</sup> H<sub>2</sub>O in 1990<sup>[1]</sup> Ca<sup>2+</sup>",
+         "1st 2e H2O in 1990[1] Ca^2+"},
+        {"$19<sup>99</sup> <b>€</b>1,019<sup>50</sup> $5<sup>.25</sup> 19<sup>99</sup>",
+         "$19.99 €1,019.50 $5.25 19^99"}};
+    assert_cases(PART_TEXT, cases, COUNT_OF(cases));
+    assert_part(PART_MARKDOWN, 0, "<code>2<sup>31</sup>-1</code> 2<sup>n+1</sup>", "`2^31-1` 2^(n+1)");
+}
+END_TEST
+
+START_TEST(an_unclosed_link_or_heading_is_only_its_first_line)
+{
+    static const char *const cases[][2] = {
+        {"<a href=/h>Home<h1>T</h1><p>a<pre>b\nc</pre>",
+         "[Home](http://a.test/h)\n\n# T\n\na\n\n```\nb\nc\n```"},
+        {"<a href=/h> <div><h1>T</h1></div><p>a", "# [T](http://a.test/h)\n\na"},
+        {"<a href=/h><table><tr><th>a<th>b<tr><td>1<td>2</table>",
+         "| [a](http://a.test/h) | b |\n| --- | --- |\n| 1 | 2 |"},
+        {"<h1><a href=/h><b>T<p>a<ul><li>b</ul>", "# [T](http://a.test/h)\n\na\n\n- b"},
+        {"<h2><p>T</p></h2>a", "## T\n\na"},
+        {"<a href=/h><h3>A teaser</h3><p>stays whole</a>", "[A teaser stays whole](http://a.test/h)"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(code_keeps_its_lines)
+{
+    static const char *const cases[][2] = {
+        {"<pre>first<div>second</div></pre>", "```\nfirst\nsecond\n```"},
+        {"<pre><button>Copy</button><code>ls</code></pre>", "```\nls\n```"},
+        {"<code><div>a</div><div>b</div></code>", "```\na\nb\n```"},
+        {"<code>a<br>\nb</code> <code>c\nd<br></code>", "```\na\nb\n```\n\n`c d`"},
+        {"<table><tr><th>a<th>b<tr><td>x<td><pre>if a: # why\n  b|c</pre></table>",
+         "| a | b |\n| --- | --- |\n| x | `if a: # why`<br>`  b\\|c` |"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+    assert_part(PART_TEXT, 0, "<pre><button>Copy</button><code>ls</code></pre>", "ls");
+}
+END_TEST
+
+START_TEST(cells_keep_their_places_and_their_lines)
+{
+    static const char *const cases[][2] = {
+        {"<table><tr><th>a<th>b<tr><td><h3>Basic</h3><td>10<br>20<br></table>",
+         "| a | b |\n| --- | --- |\n| Basic | 10<br>20 |"},
+        {"<table><tr><th>a<th>b<tr><td><ul><li>c<li>d</ul><td>e</table>",
+         "| a | b |\n| --- | --- |\n| c<br>d | e |"},
+        {"<table><thead><tr><th>a<th>b<tfoot><tr><td>Sum<td><b>3</b><tbody><tr><td>c<td>3</table>d",
+         "| a | b |\n| --- | --- |\n| c | 3 |\n| Sum | **3** |\n\nd"},
+        {"<table><tr><th>a<th>b<tr><td rowspan=0>c<td>1<tr><td>2<tbody><tr><td>d<td>3</table>",
+         "| a | b |\n| --- | --- |\n| c | 1 |\n| | 2 |\n| d | 3 |"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(lists_keep_their_nesting_and_their_numbers)
+{
+    static const char *const cases[][2] = {
+        {"<ol><li>One</li><ol><li>a</li><li>b</li></ol><li>Two</li></ol>",
+         "1. One\n   1. a\n   2. b\n2. Two"},
+        {"<ul><li>One</li><ul><li>a</li></ul><li>Two</li></ul>", "- One\n  - a\n- Two"},
+        {"<ul><li>Step<ol start=3><li>a<li>b</ol></ul>", "- Step\n\n  3. a\n  4. b"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(only_decorative_images_are_left_out)
+{
+    static const char *const cases[][2] = {
+        {"a <img src=/i.png> b", "a ![](http://a.test/i.png) b"},
+        {"a<img src=/i.png alt=''><img src=/j.png alt><img src=/pixel.gif width=1>", "a"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(marks_are_escaped_wherever_they_come_from)
+{
+    static const char *const cases[][2] = {
+        {"<h2>C #</h2><h2>C#</h2><h2>#</h2>", "## C \\#\n\n## C#\n\n## \\#"},
+        {"<span>1</span>. x &amp;DoubleRightArrow;", "1\\. x \\&DoubleRightArrow;"},
+        {"<a href='/?a&amp;copy;&amp;b'>c</a>", "[c](http://a.test/?a\\&copy;&b)"},
+        {"<address>1 Quay<br>Hull<br></address><ul><li>a<br><li>b</ul>", "1 Quay  \nHull\n\n- a\n- b"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
 }
 END_TEST
 
@@ -123,5 +217,9 @@ START_TEST(facts_need_no_tree)
 END_TEST
 
 TESTS(text_keeps_blocks_apart_and_words_whole, markdown_has_headings_lists_tables_code_and_whole_links,
-      markdown_keeps_the_meaning, markdown_cannot_grow_without_bound, text_stays_text_in_markdown,
+      markdown_keeps_the_meaning, raised_and_lowered_text_does_not_run_on,
+      an_unclosed_link_or_heading_is_only_its_first_line, code_keeps_its_lines,
+      cells_keep_their_places_and_their_lines, lists_keep_their_nesting_and_their_numbers,
+      only_decorative_images_are_left_out, marks_are_escaped_wherever_they_come_from,
+      markdown_cannot_grow_without_bound, text_stays_text_in_markdown,
       main_content_leaves_out_the_furniture_but_never_everything, facts_need_no_tree)
