@@ -17,6 +17,20 @@ static bool is_plainly_english(span text)
     return articles >= 2 && articles * 40 >= words && (articles + others) * 9 >= words;
 }
 
+/* The library ranks by likeness alone. Where it cannot tell a language from a near twin that is far rarer,
+ * the common one is the better guess. */
+static span from_likeliest(span verdict)
+{
+    static const struct {
+        const char *rare, *common;
+    } twins[] = {{"[sco-", "[en-"}, {"[rue-", "[uk-"}, {"[bho-", "[hi-"},
+                 {"[mai-", "[hi-"}, {"[ast-", "[es-"}, {"[oc-", "[ca-"}};
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (span_begins(verdict, twins[i].rare) && span_search(verdict, twins[i].common) < verdict.len)
+            return span_after(verdict, span_search(verdict, twins[i].common));
+    return verdict;
+}
+
 void language_detect(language_detector *d, span text, buf *out)
 {
     if (text.len < LEAST_BYTES)
@@ -37,9 +51,7 @@ void language_detect(language_detector *d, span text, buf *out)
     char *sample = span_copy(span_between(text.ptr + from, text.ptr + end));
     span verdict = span_of(d->library ? textcat_Classify(d->library, sample, strlen(sample))
                                       : ""); /* "[de--utf8][nl--utf8]" */
-    if (span_begins(verdict, "[sco-") &&
-        span_search(verdict, "[en-") < verdict.len) /* Scots is close, and far rarer. */
-        verdict = span_after(verdict, span_search(verdict, "[en-"));
+    verdict = from_likeliest(verdict);
     if (span_begins(verdict, "["))
         buf_add(out, span_after(span_first(verdict, span_index(verdict, '-')), 1));
     free(sample);
