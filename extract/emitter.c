@@ -86,9 +86,8 @@ static bool needs_escape(const emitter *e, span word, size_t i)
 
 /* TeX stays as it is, but for what a reader of Markdown that knows no TeX would take for HTML, a link or a
  * cell. */
-void emit_tex(emitter *e, span tex)
+static void add_tex_line(emitter *e, span tex)
 {
-    emit_owed(e);
     for (size_t i = 0; i < tex.len; i++) {
         char c = is_space(tex.ptr[i]) ? ' ' : tex.ptr[i], next = i + 1 < tex.len ? tex.ptr[i + 1] : ' ';
         if ((c == '|' && e->cell_start) || c == '`')
@@ -96,6 +95,15 @@ void emit_tex(emitter *e, span tex)
         buf_add_char(e->out, c);
         if ((c == '<' && !is_space(next) && next != '=') || (c == ']' && (next == '(' || next == ':')))
             buf_add_char(e->out, ' ');
+    }
+}
+
+void emit_tex(emitter *e, span tex)
+{
+    while (tex.len) {
+        emit_owed(e);
+        add_tex_line(e, tex_next_line(&tex));
+        e->space = tex.len;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "extract/formulas.h"
 
 #define MOST_FORMULA_BYTES 4000
+#define MOST_SEPARATOR_BYTES 32
 
 static bool is_copy(node *n)
 {
@@ -46,23 +47,34 @@ static span given_tex(node *formula, buf *room)
     return node_value(formula, "alttext", room);
 }
 
-/* What stands before an element of MathML, between its first children, and after it. */
-static const struct {
+/* What stands before an element of MathML, after its first two children, and after it. */
+typedef struct {
     const char *name, *parts[4];
-} layouts[] = {
-    {"mfrac", {"\\frac{", "}{", "", "}"}},  {"msqrt", {"\\sqrt{", "", "", "}"}},
-    {"mroot", {"{", "}^{1/", "", "}"}},     {"msup", {"", "^{", "", "}"}},
-    {"msub", {"", "_{", "", "}"}},          {"msubsup", {"", "_{", "}^{", "}"}},
-    {"mover", {"", "^{", "", "}"}},         {"munder", {"", "_{", "", "}"}},
-    {"munderover", {"", "_{", "}^{", "}"}}, {"mtable", {"\\begin{matrix}", "", "", "\\end{matrix}"}},
-    {"mtr", {"", "", "", "\\\\"}},          {"mtd", {"", "", "", "&"}}};
+    bool has_base; /* Its first child, to the whole of which the others apply. */
+} layout;
 
-static const char *layout_part(node *n, size_t part)
+static const layout *layout_of(node *n)
 {
+    static const layout plain = {"", {"", "", "", ""}}, barless = {"", {"{", "\\atop ", "", "}"}};
+    static const layout layouts[] = {{"mfrac", {"\\frac{", "}{", "", "}"}},
+                                     {"msqrt", {"\\sqrt{", "", "", "}"}},
+                                     {"mroot", {"{", "}^{1/", "", "}"}},
+                                     {"msup", {"", "^{", "", "}"}, true},
+                                     {"msub", {"", "_{", "", "}"}, true},
+                                     {"msubsup", {"", "_{", "}^{", "}"}, true},
+                                     {"mover", {"", "^{", "", "}"}, true},
+                                     {"munder", {"", "_{", "", "}"}, true},
+                                     {"munderover", {"", "_{", "}^{", "}"}, true},
+                                     {"mtable", {"\\begin{matrix}", "", "", "\\end{matrix}"}},
+                                     {"mtr", {"", "", "", "\\\\"}},
+                                     {"mtd", {"", "", "", "&"}}};
+    if (span_is(node_name(n), "mfrac") &&
+        span_among(node_attribute(n, "linethickness"), "0 0px 0pt 0em 0ex 0% 0.0pt"))
+        return &barless;
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (span_is(node_name(n), layouts[i].name))
-            return layouts[i].parts[part];
-    return "";
+            return &layouts[i];
+    return &plain;
 }
 
 /* 1 for the first element in its parent, 2 for the second, and otherwise 0. */
@@ -75,16 +87,97 @@ static size_t rank_of(node *n)
     return rank <= 2 ? rank : 0;
 }
 
+static void add_literal(span text, buf *out)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        const char *command = c == '\\' ? "\\backslash " : c == '^' ? "\\hat{}" : c == '~' ? "\\sim " : NULL;
+        buf_add_text(out, span_has(SPAN("{}%#&_$"), c) ? "\\" : "");
+        buf_add(out, command ? span_of(command) : (span){text.ptr + i, 1});
+    }
+}
+
+static void add_fence(node *fenced, const char *name, span fallback, buf *out)
+{
+    buf room = {0};
+    span given = node_value(fenced, name, &room);
+    add_literal(given.ptr ? given : fallback, out);
+    buf_free(&room);
+}
+
+/* The separators are taken in turn, and the last is repeated. */
+static void add_separator(node *child, buf *out)
+{
+    buf room = {0};
+    span given = node_value(node_parent(child), "separators", &room), separator = SPAN("");
+    span rest = given.ptr ? span_first(given, MOST_SEPARATOR_BYTES) : SPAN(",");
+    for (node *n = node_parent(child) + 1; n < child && (rest = span_trim(rest)).len; n = node_end(n)) {
+        if (!node_is_element(n))
+            continue;
+        size_t len = 1;
+        while (len < rest.len && (rest.ptr[len] & 0xc0) == 0x80)
+            len++;
+        separator = span_first(rest, len);
+        rest = span_after(rest, len);
+    }
+    add_literal(separator, out);
+    buf_free(&room);
+}
+
+static bool needs_braces(node *n)
+{
+    return rank_of(n) == 1 && layout_of(node_parent(n))->has_base &&
+           !span_among(node_name(n), "mi mn mo mtext mfenced");
+}
+
+static void enter(node *n, buf *out)
+{
+    if (span_is(node_name(node_parent(n)), "mfenced"))
+        add_separator(n, out);
+    buf_add_text(out, needs_braces(n) ? "{" : "");
+    if (span_is(node_name(n), "mfenced"))
+        add_fence(n, "open", SPAN("("), out);
+    buf_add_text(out, layout_of(n)->parts[0]);
+}
+
+static void leave(node *n, buf *out)
+{
+    buf_add_text(out, layout_of(n)->parts[3]);
+    if (span_is(node_name(n), "mfenced"))
+        add_fence(n, "close", SPAN(")"), out);
+    buf_add_text(out, needs_braces(n) ? "}" : "");
+    if (rank_of(n))
+        buf_add_text(out, layout_of(node_parent(n))->parts[rank_of(n)]);
+}
+
 static void translate(node *math, buf *out)
 {
     for (walk w = walk_from(math); walk_next(&w);) {
         if (!node_is_element(w.at))
-            buf_add(out, span_trim(node_text(w.at)));
-        else if (!(w.skip = !w.leaving && span_begins(node_name(w.at), "annotation")))
-            buf_add_text(out, layout_part(w.at, w.leaving ? 3 : 0));
-        if (w.leaving && w.at != math && rank_of(w.at))
-            buf_add_text(out, layout_part(node_parent(w.at), rank_of(w.at)));
+            add_literal(span_trim(node_text(w.at)), out);
+        else if (w.at != math && !(w.skip = span_begins(node_name(w.at), "annotation")))
+            (w.leaving ? leave : enter)(w.at, out);
     }
+}
+
+span tex_next_line(span *rest)
+{
+    span line = span_line(rest);
+    for (size_t i = 0; rest->len && i < line.len; i += line.ptr[i] == '\\' ? 2 : 1)
+        if (line.ptr[i] == '%')
+            return span_first(line, i);
+    return line;
+}
+
+static void add_on_one_line(span tex, buf *out)
+{
+    buf joined = {0};
+    while (tex.len) {
+        buf_add(&joined, tex_next_line(&tex));
+        buf_add_char(&joined, ' ');
+    }
+    buf_add_collapsed(out, buf_span(&joined));
+    buf_free(&joined);
 }
 
 void formula_write(node *formula, buf *out)
@@ -100,7 +193,7 @@ void formula_write(node *formula, buf *out)
                       span_ends(node_attribute(formula, "type"), "display");
     const char *sign = !tex.len ? "" : is_display ? "$$" : "$";
     buf_add_text(out, sign);
-    buf_add_collapsed(out, tex);
+    add_on_one_line(tex, out);
     buf_add_text(out, sign);
     buf_free(&room);
 }
