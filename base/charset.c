@@ -10,6 +10,8 @@
 #include <unicode/utf8.h>
 
 #define LEAST_CONFIDENCE 10 /* Which is what ICU gives an encoding that the bytes merely fit. */
+/* In Chinese, Japanese and Korean encodings, up to a third of the characters pass for UTF-8. */
+#define VALID_FOR_A_STRAY 2
 
 #define ISO_8859(n) "iso-8859-" #n " iso8859-" #n " iso8859" #n " iso_8859-" #n
 #define WINDOWS(n) "windows-" #n " cp" #n " x-cp" #n
@@ -114,6 +116,19 @@ bool is_utf8(span text)
         }
     }
     return true;
+}
+
+bool is_mostly_utf8(span text)
+{
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    size_t valid = 0, malformed = 0;
+    for (size_t at = 0; at < text.len;) {
+        UChar32 c;
+        U8_NEXT(bytes, at, text.len, c);
+        valid += c >= 0x80;
+        malformed += c < 0;
+    }
+    return valid >= VALID_FOR_A_STRAY * malformed;
 }
 
 const charset *charset_detect(span bytes)

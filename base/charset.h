@@ -31,6 +31,8 @@ void charset_encode_query(const charset *c, span text, buf *out);
 const charset *charset_detect(span bytes);
 
 bool is_utf8(span text);
+/* Whether it is UTF-8 but for stray bytes. Text in another encoding fits it only here and there. */
+bool is_mostly_utf8(span text);
 /* The start of UTF-8 text, in at most so many bytes. */
 span whole_characters(span text, size_t most);
 /* Appends UTF-8 text in a form that is the same for upper and lower case. */

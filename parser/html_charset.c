@@ -68,6 +68,8 @@ static const charset *first_meta_charset(span markup, bool looks_into_scripts)
  * ASCII. */
 static const charset *detected_charset(span body)
 {
+    if (is_mostly_utf8(body))
+        return CHARSET_UTF8;
     buf sample = {0};
     while (body.len && sample.len < SAMPLE_BYTES) {
         span stretch = span_cut(&body, '<');
@@ -87,7 +89,7 @@ static const charset *choose_charset(const document *doc, span *body, bool *is_v
     size_t whole = body->len;
     const charset *found = declared_charset(doc, body);
     *is_valid_utf8 = (!found || found == CHARSET_UTF8) && is_utf8(*body);
-    if (found && (found != CHARSET_UTF8 || *is_valid_utf8 || body->len < whole))
+    if (found && (found != CHARSET_UTF8 || *is_valid_utf8 || body->len < whole || is_mostly_utf8(*body)))
         return found;
     if (!(found = first_meta_charset(*body, false)) &&
         !(found = first_meta_charset(span_first(*body, 1024), true)))
