@@ -4,8 +4,9 @@
 
 #include <unicode/ubrk.h>
 #include <unicode/utext.h>
+#include <unicode/utf8.h>
 
-typedef enum { BY_LINES, BY_SENTENCES, BY_WORDS, BY_CHARACTERS } cut;
+typedef enum { BY_LINES, BY_SENTENCES, BY_WORDS, BY_GRAPHEMES, BY_CHARACTERS } cut;
 
 typedef struct {
     const chunk_sink *sink;
@@ -16,7 +17,7 @@ typedef struct {
     span head, tail;        /* Around each piece of a table or a listing. */
     span long_row;          /* Of a table, while it is cut into pieces. */
     const char *bare_until; /* The end of the section's heading, which alone is worth no chunk. */
-    UBreakIterator *sentences;
+    UBreakIterator *sentences, *graphemes;
     buf text;
 } chunker;
 
@@ -80,47 +81,89 @@ static bool add_whole(chunker *c, span piece)
     return true;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): each level cuts more finely, and there are four. */
-static void add_in_pieces(chunker *c, span text, cut how);
-
-static void add_piece(chunker *c, span piece, cut finer)
+/* Takes the next link or image that fits a chunk. Empty if there is none. */
+static span next_link(span *rest, size_t room)
 {
-    if (!add_whole(c, piece))
-        add_in_pieces(c, piece, finer);
+    span text = *rest;
+    for (size_t i = 0, start = 0, depth = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        i += c == '\\';
+        if (i - start > U8_MAX_LENGTH * room) /* A bracket in code may never be closed. */
+            depth = 0;
+        if (c == '[' && !depth++)
+            start = i - (i && text.ptr[i - 1] == '!');
+        if (c != ']' || !depth || --depth || !span_begins(span_after(text, i), "]("))
+            continue;
+        i += span_index(span_after(text, i), ')');
+        span link = span_after(span_first(text, i + 1), start);
+        if (count_characters(link) <= room) {
+            *rest = span_after(text, i + 1);
+            return link;
+        }
+    }
+    *rest = SPAN("");
+    return *rest;
 }
 
-static void add_sentences(chunker *c, span text)
+/* Goes through the places at which a text can be cut. */
+typedef struct {
+    span text;
+    cut how;
+    size_t at;
+    UBreakIterator *breaks; /* For sentences and graphemes. */
+} cutter;
+
+static UBreakIterator *breaks_for(chunker *c, span text, cut how)
 {
     UErrorCode status = U_ZERO_ERROR;
     UText source = UTEXT_INITIALIZER;
-    c->sentences = c->sentences ? c->sentences : ubrk_open(UBRK_SENTENCE, "", NULL, 0, &status);
-    ubrk_setUText(c->sentences, utext_openUTF8(&source, text.ptr, (int64_t)text.len, &status), &status);
-    const char *from = text.ptr;
-    for (int32_t at; U_SUCCESS(status) && (at = ubrk_next(c->sentences)) != UBRK_DONE;) {
-        if (!is_space(text.ptr[at - 1]) && !(text.ptr[at - 1] & 0x80)) /* A "?" within a URL ends none. */
-            continue;
-        add_piece(c, span_between(from, text.ptr + at), BY_WORDS);
-        from = text.ptr + at;
-    }
-    add_piece(c, span_between(from, span_end(text)), BY_WORDS);
-    utext_close(&source);
+    UBreakIterator **kept = how == BY_SENTENCES ? &c->sentences : &c->graphemes;
+    if (!*kept)
+        *kept = ubrk_open(how == BY_SENTENCES ? UBRK_SENTENCE : UBRK_CHARACTER, "", NULL, 0, &status);
+    ubrk_setUText(*kept, utext_openUTF8(&source, text.ptr, (int64_t)text.len, &status), &status);
+    utext_close(&source); /* The iterator has a copy. */
+    return U_SUCCESS(status) ? *kept : NULL;
 }
 
+static size_t next_place(const cutter *k)
+{
+    span rest = span_after(k->text, k->at);
+    if (k->how == BY_LINES || k->how == BY_WORDS)
+        return k->at + MIN(span_index(rest, k->how == BY_LINES ? '\n' : ' ') + 1, rest.len);
+    if (k->how == BY_CHARACTERS) {
+        size_t len = 1;
+        while (len < rest.len && U8_IS_TRAIL(rest.ptr[len]))
+            len++;
+        return k->at + len;
+    }
+    for (int32_t at; k->breaks && (at = ubrk_next(k->breaks)) != UBRK_DONE;) {
+        char last = k->text.ptr[at - 1];
+        if (k->how == BY_GRAPHEMES || is_space(last) ||
+            (last & 0x80)) /* A "?" within a URL ends no sentence. */
+            return (size_t)at;
+    }
+    return k->text.len;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level cuts more finely, and there are five. */
 static void add_in_pieces(chunker *c, span text, cut how)
 {
-    if (how == BY_SENTENCES) {
-        add_sentences(c, text);
-        return;
-    }
-    while (text.len) {
-        size_t len = how == BY_CHARACTERS ? 1 : span_index(text, how == BY_LINES ? '\n' : ' ') + 1;
-        while (how == BY_CHARACTERS && len < text.len && (text.ptr[len] & 0xc0) == 0x80)
-            len++;
-        add_piece(c, span_first(text, len), how + 1);
-        text = span_after(text, len);
+    cutter k = {text, how,
+                .breaks = how == BY_SENTENCES || how == BY_GRAPHEMES ? breaks_for(c, text, how) : NULL};
+    span unsearched = how == BY_LINES || how == BY_CHARACTERS ? SPAN("") : text,
+         link = next_link(&unsearched, c->room);
+    for (const char *from = text.ptr; k.at < text.len;) {
+        k.at = next_place(&k);
+        const char *to = text.ptr + k.at;
+        while (link.len && span_end(link) <= to)
+            link = next_link(&unsearched, c->room);
+        if (link.len && link.ptr < to)
+            continue;
+        if (!add_whole(c, span_between(from, to)))
+            add_in_pieces(c, span_between(from, to), how + 1);
+        from = to;
     }
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static size_t count_leading(span text, char c)
 {
@@ -148,7 +191,7 @@ static void add_row(chunker *c, span row)
     size_t reserved = c->text.len < c->room / 2 ? c->text.len : 0;
     c->long_row = reserved ? row : SPAN("");
     c->room -= reserved;
-    add_sentences(c, row);
+    add_in_pieces(c, row, BY_SENTENCES);
     flush(c);
     c->room += reserved;
     c->long_row = SPAN("");
@@ -258,5 +301,6 @@ void markdown_cut(span markdown, span headings, const chunk_sink *sink)
     c.bare_until = NULL;
     flush(&c);
     ubrk_close(c.sentences);
+    ubrk_close(c.graphemes);
     buf_free(&c.text);
 }

@@ -18,6 +18,13 @@ START_TEST(markdown_is_cut_at_headings_then_blocks_then_sentences)
         {"潮は一日に二度満ちて、港の船はそれとともに上がる。夕方になると潮は引いて、船はまた静かに下がる。",
          "{潮は一日に二度満ちて、港の船はそれとともに上がる。}{"
          "夕方になると潮は引いて、船はまた静かに下がる。}"},
+        {"Do read the note by [Dr. No](http://a.test/) now.",
+         "{Do read the note by}{[Dr. No](http://a.test/) now.}"},
+        {"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa[b c](http://a.test/)",
+         "{aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}{[b c](http://a.test/)}"},
+        {"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaที่", "{aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}{ที่}"},
+        {"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa👩\u200d🚀",
+         "{aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}{👩\u200d🚀}"},
         {"Some words come before it.\n\n```sh\n# no heading\n\nrun\n```",
          "{Some words come before it.}{```sh\n# no heading\n\nrun\n```}"},
         {"```c\nfirst_of_the_lines();\nsecond_of_the_lines();\n```",
@@ -51,11 +58,10 @@ static void count_words(void *context, const chunk *c)
 
 START_TEST(chunks_keep_to_their_size_and_have_each_word_once)
 {
-    static const char *const pieces[] = {"w",       "w ",
-                                         "w. W",    "\nw",
-                                         "\n\nw",   "\n\n# H\n\n",
-                                         "\n```\n", "\n\n| h |\n| --- |\n| w |\n",
-                                         "\n- w",   "wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww"};
+    static const char *const pieces[] = {
+        "w",     "w ",          "w. W",    "\nw",
+        "\n\nw", "\n\n# H\n\n", "\n```\n", "\n\n| h |\n| --- |\n| w |\n",
+        "\n- w", "[w. W",       "](w)",    "wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww"};
     buf text = {0};
     for (int round = 0; round < 3000; round++, text.len = 0) {
         tally wanted = {SIZE_MAX}, got = {20 + chance(60)};
