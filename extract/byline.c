@@ -8,7 +8,8 @@
 #define MOST_NAME_BYTES 80
 #define MOST_NAME_WORDS 6
 #define MOST_BYLINE_BYTES 200
-#define BLOCKS_BEFORE 4 /* Around the headline, in which a byline is looked for. */
+#define MOST_LABEL_BYTES 26 /* "Published on: Wednesday, " */
+#define BLOCKS_BEFORE 4     /* Around the headline, in which a byline is looked for. */
 #define BLOCKS_AFTER 14
 /* Of a heading to the title: an <h1>, one of a lower rank, and one that is a link. */
 #define LEAST_LIKENESS 0.25F
@@ -24,6 +25,18 @@ typedef struct {
     buf room;
 } page;
 
+/* A review on the page has its own author and date. One that holds the headline is the page. */
+static bool is_in_review(const page *p, node *n)
+{
+    node *headline =
+        p->blocks->headline == UINT32_MAX ? p->root : block_at(p->blocks, p->blocks->headline)->first_text;
+    for (; n && (headline < n || headline >= node_end(n)); n = node_parent(n))
+        if (span_among(node_attribute(n, "itemprop"), "review reviews") ||
+            span_ends(node_attribute(n, "itemtype"), "/review"))
+            return true;
+    return false;
+}
+
 /* The content of the first <meta> with one of the names. */
 static span meta(page *p, const char *names)
 {
@@ -31,7 +44,8 @@ static span meta(page *p, const char *names)
         if (n->tag == GUMBO_TAG_META && span_trim(node_attribute(n, "content")).len &&
             (span_among(node_attribute(n, "name"), names) ||
              span_among(node_attribute(n, "property"), names) ||
-             span_among(node_attribute(n, "itemprop"), names)))
+             span_among(node_attribute(n, "itemprop"), names)) &&
+            !is_in_review(p, n))
             return node_value(n, "content", &p->room);
     return SPAN("");
 }
@@ -70,7 +84,8 @@ static span text_of(page *p, node *element)
 static span text_of_block(page *p, uint32_t index)
 {
     p->room.len = 0;
-    if (block_at(p->blocks, index)->sums[SUM_BYTES] <= MOST_BYLINE_BYTES)
+    if (block_at(p->blocks, index)->sums[SUM_BYTES] <= MOST_BYLINE_BYTES &&
+        !is_in_review(p, block_at(p->blocks, index)->first_text))
         block_add_text(block_at(p->blocks, index), &p->room);
     return buf_span(&p->room);
 }
@@ -235,7 +250,7 @@ static bool names_author(node *n)
 static bool author_from_markup(page *p, node *from, node *end, buf *out)
 {
     for (node *n = from; n < end; n = n->flags & NODE_UNSEEN ? node_end(n) : n + 1) {
-        if (n->size == 1 || n->size > MOST_BYLINE_BYTES || !names_author(n))
+        if (n->size == 1 || n->size > MOST_BYLINE_BYTES || !names_author(n) || is_in_review(p, n))
             continue;
         EACH_DESCENDANT (n, inner)
             if (inner->size > 1 && inner->size <= 6 &&
@@ -281,22 +296,66 @@ static bool date_from_markup(page *p, node *from, node *end, buf *out)
 {
     for (node *n = from; n < end; n++) {
         bool is_date = n->tag == GUMBO_TAG_TIME || span_is(node_attribute(n, "itemprop"), "datePublished");
-        if (is_date && (date_find(node_attribute(n, "datetime"), out) ||
-                        date_find(node_attribute(n, "content"), out) || date_find(text_of(p, n), out)))
+        if (is_date && !is_in_review(p, n) &&
+            (date_find(node_attribute(n, "datetime"), out) || date_find(node_attribute(n, "content"), out) ||
+             date_find(text_of(p, n), out)))
             return true;
     }
     return false;
 }
 
+/* As after "Join us on", where the date is that of something else. A byline has a name or a label there. */
+static bool ends_as_phrase(span text)
+{
+    span last = SPAN(""), before_last = SPAN("");
+    for (span word; (word = span_word(&text)).len; last = word) {
+        if (span_among(word, "by posted published written updated modified edited reviewed created submitted "
+                             "added asked started released"))
+            return false;
+        before_last = last;
+    }
+    return span_among(last, "until till before after from through ends starts begins") ||
+           (span_is(last, "on") && before_last.len && before_last.ptr[0] >= 'a' && before_last.ptr[0] <= 'z');
+}
+
 static bool date_from_text(page *p, buf *out)
 {
-    for (uint32_t i = p->first_near; i < p->end_near; i++)
-        if (i != p->blocks->headline &&
-            block_at(p->blocks, i)->sums[SUM_PROSE_BYTES] * block_at(p->blocks, i)->sums[SUM_SENTENCES] ==
-                0 &&
-            date_find(text_of_block(p, i), out))
+    for (uint32_t i = p->first_near; i < p->end_near; i++) {
+        const float *sums = block_at(p->blocks, i)->sums;
+        if (i == p->blocks->headline || (sums[SUM_PROSE_BYTES] && sums[SUM_SENTENCES]))
+            continue;
+        span text = text_of_block(p, i);
+        const char *date = date_find(text, out);
+        if (date && !ends_as_phrase(span_between(text.ptr, date)))
             return true;
+        out->len = 0;
+    }
     return false;
+}
+
+static bool date_from_label(page *p, buf *out)
+{
+    for (uint32_t i = p->first_near; i < p->end_near; i++) {
+        span text = text_of_block(p, i);
+        text = span_after(text, MIN(span_search(text, "published"), span_search(text, "posted")));
+        const char *date = i == p->blocks->headline ? NULL : date_find(text, out);
+        if (date && date - text.ptr <= MOST_LABEL_BYTES)
+            return true;
+        out->len = 0;
+    }
+    return false;
+}
+
+/* The first date may be that of an update, so one that is called the day of publishing counts before it. */
+static bool date_near_headline(page *p, buf *out)
+{
+    buf labelled = {0};
+    if (!date_from_markup(p, p->near, p->near_end, out))
+        date_from_text(p, out);
+    if (date_from_label(p, &labelled) && !span_starts(buf_span(out), buf_span(&labelled)))
+        buf_swap(out, &labelled);
+    buf_free(&labelled);
+    return out->len;
 }
 
 static bool find_published(page *p, buf *out)
@@ -307,8 +366,7 @@ static bool find_published(page *p, buf *out)
                              "dc.date.issued parsely-pub-date sailthru.date citation_publication_date "
                              "og:published_time"),
                      out) ||
-           date_find(json_span(from_items(p, "dateCreated")), out) ||
-           date_from_markup(p, p->near, p->near_end, out) || date_from_text(p, out);
+           date_find(json_span(from_items(p, "dateCreated")), out) || date_near_headline(p, out);
 }
 
 void find_byline(node *root, const page_blocks *blocks, const byline *out)

@@ -87,6 +87,13 @@ static void add_time(span rest, buf *out)
         out->len = day_len;
 }
 
+/* Chinese, Japanese and Korean name the unit after each number. */
+static bool has_units(const word *w)
+{
+    return span_among(span_trim(span_between(span_end(w[0].text), w[1].text.ptr)), "年 년") &&
+           span_among(span_trim(span_between(span_end(w[1].text), w[2].text.ptr)), "月 월");
+}
+
 static bool add_date(const word *w, span rest, buf *out)
 {
     bool is_numeric =
@@ -94,7 +101,7 @@ static bool add_date(const word *w, span rest, buf *out)
     bool is_day_first =
         w[1].is_month || (is_numeric && (w[1].before == '.' || w[0].value > 12 || w[0].value == w[1].value));
     bool is_month_first = w[0].is_month || (is_numeric && w[1].value > 12),
-         is_year_first = is_year(&w[0]) && (is_numeric || w[1].is_month);
+         is_year_first = is_year(&w[0]) && (is_numeric || w[1].is_month || has_units(w));
     if (!is_year_first && !(is_year(&w[2]) && (is_day_first || is_month_first)))
         return false;
     const word *day = &w[is_year_first ? 2 : !is_day_first], *month = &w[is_year_first || is_day_first];
@@ -110,14 +117,14 @@ static bool add_date(const word *w, span rest, buf *out)
     return true;
 }
 
-bool date_find(span text, buf *out)
+const char *date_find(span text, buf *out)
 {
     word w[3] = {0};
     do {
         memmove(w, w + 1, 2 * sizeof *w);
         w[2] = next_word(&text);
         if (w[0].value && w[1].value && w[2].value && add_date(w, text, out))
-            return true;
+            return w[0].text.ptr;
     } while (w[2].text.len);
-    return false;
+    return NULL;
 }
