@@ -11,6 +11,9 @@
 #define MOST_LABEL_BYTES 26 /* "Published on: Wednesday, " */
 #define BLOCKS_BEFORE 4     /* Around the headline, in which a byline is looked for. */
 #define BLOCKS_AFTER 14
+/* The elements around a name or a date are read again for each, so that work is bounded. */
+#define MOST_REVIEW_LEVELS 12
+#define MOST_ATTRIBUTE_BYTES 1000
 /* Of a heading to the title: an <h1>, one of a lower rank, and one that is a link. */
 #define LEAST_LIKENESS 0.25F
 #define LEAST_LOWER_LIKENESS 0.7F
@@ -25,14 +28,21 @@ typedef struct {
     buf room;
 } page;
 
+static bool is_review(node *n)
+{
+    return node_attributes(n).len <= MOST_ATTRIBUTE_BYTES &&
+           (span_among(node_attribute(n, "itemprop"), "review reviews") ||
+            span_ends(node_attribute(n, "itemtype"), "/review"));
+}
+
 /* A review on the page has its own author and date. One that holds the headline is the page. */
 static bool is_in_review(const page *p, node *n)
 {
     node *headline =
         p->blocks->headline == UINT32_MAX ? p->root : block_at(p->blocks, p->blocks->headline)->first_text;
-    for (; n && (headline < n || headline >= node_end(n)); n = node_parent(n))
-        if (span_among(node_attribute(n, "itemprop"), "review reviews") ||
-            span_ends(node_attribute(n, "itemtype"), "/review"))
+    for (int level = 0; level < MOST_REVIEW_LEVELS && (headline < n || headline >= node_end(n));
+         level++, n = node_parent(n))
+        if (is_review(n))
             return true;
     return false;
 }

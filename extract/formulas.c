@@ -1,7 +1,7 @@
 #include "extract/formulas.h"
 
 #define MOST_FORMULA_BYTES 4000
-#define MOST_SEPARATOR_BYTES 32
+#define MOST_FENCE_BYTES 200 /* Of the attributes of an <mfenced>, which are read again for each child. */
 
 static bool is_copy(node *n)
 {
@@ -109,9 +109,11 @@ static void add_fence(node *fenced, const char *name, span fallback, buf *out)
 static void add_separator(node *child, buf *out)
 {
     buf room = {0};
-    span given = node_value(node_parent(child), "separators", &room), separator = SPAN("");
-    span rest = given.ptr ? span_first(given, MOST_SEPARATOR_BYTES) : SPAN(",");
-    for (node *n = node_parent(child) + 1; n < child && (rest = span_trim(rest)).len; n = node_end(n)) {
+    node *fenced = node_parent(child);
+    span given =
+        node_attributes(fenced).len <= MOST_FENCE_BYTES ? node_value(fenced, "separators", &room) : (span){0};
+    span rest = given.ptr ? given : SPAN(","), separator = SPAN("");
+    for (node *n = fenced + 1; n < child && (rest = span_trim(rest)).len; n = node_end(n)) {
         if (!node_is_element(n))
             continue;
         size_t len = 1;

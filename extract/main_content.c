@@ -8,6 +8,7 @@
 #define NEARLY_ALL 0.9F
 #define BODY_SHARE 0.85F
 #define SECTION_PROSE_BYTES 200
+#define MOST_WRAPPERS 2
 
 typedef struct {
     const page_blocks *page;
@@ -132,6 +133,60 @@ static void fill_gaps(const judgement *j)
     free(is_whole);
 }
 
+/* The element of that kind around a block, a few levels up at most, or NULL. */
+static node *enclosing(const unit *block, GumboTag kind)
+{
+    node *n = block->holder;
+    for (int level = 0; n && n->tag != kind; level++)
+        n = level < MOST_WRAPPERS ? node_parent(n) : NULL;
+    return n;
+}
+
+static bool is_kept_paragraph(const judgement *j, uint32_t block)
+{
+    return block < block_count(j->page) && j->is_kept[block] &&
+           node_tag(block_at(j->page, block)->holder) == GUMBO_TAG_P;
+}
+
+/* As in "Figure 1: ...", by which the text refers to it. */
+static bool is_numbered(const unit *caption)
+{
+    buf line = {0};
+    block_add_text(caption, &line);
+    span rest = buf_span(&line);
+    span_cut(&rest, ' ');
+    span number = span_cut(&rest, ' ');
+    bool found = number.len && is_digit(number.ptr[0]) && (span_has(number, '.') || span_has(number, ':'));
+    buf_free(&line);
+    return found;
+}
+
+/* A picture between two kept paragraphs stays, as one with no caption does. The captions that the model
+ * rejects are mostly credits, so only one with a number stays with it. */
+static void keep_figures(const judgement *j)
+{
+    for (uint32_t i = 1; i < block_count(j->page); i++) {
+        bool is_gap = !j->is_kept[i] && !j->is_furniture[i] && is_kept_paragraph(j, i - 1) &&
+                      is_kept_paragraph(j, i + 1);
+        node *caption = is_gap ? enclosing(block_at(j->page, i), GUMBO_TAG_FIGCAPTION) : NULL;
+        j->is_kept[i] |= caption != NULL;
+        if (caption && !is_numbered(block_at(j->page, i)))
+            node_flag(caption, NODE_ASIDE);
+    }
+}
+
+/* The <footer> of a quotation is no furniture: it names the speaker. */
+static void keep_speakers(const judgement *j)
+{
+    for (uint32_t i = 1; i < block_count(j->page); i++) {
+        node *footer = j->is_furniture[i] && j->is_kept[i - 1]
+                           ? enclosing(block_at(j->page, i), GUMBO_TAG_FOOTER)
+                           : NULL;
+        j->is_kept[i] |= footer && node_tag(node_parent(footer)) == GUMBO_TAG_BLOCKQUOTE &&
+                         block_at(j->page, i - 1)->first_text > node_parent(footer);
+    }
+}
+
 static void keep_headings(const judgement *j)
 {
     const page_blocks *p = j->page;
@@ -199,6 +254,8 @@ void flag_asides(const model *m, node *root, const page_blocks *p)
     find_furniture(&j, root);
     take_verdicts(&j);
     fill_gaps(&j);
+    keep_figures(&j);
+    keep_speakers(&j);
     keep_headings(&j);
     sum_up(&j);
     flag_nodes(&j, root);

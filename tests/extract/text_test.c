@@ -1,4 +1,5 @@
 #include "extract/extractor.h"
+#include "extract/language.h"
 #include "parser/content_types.h"
 #include "tests/parser/pages.h"
 
@@ -95,7 +96,7 @@ START_TEST(an_unclosed_link_or_heading_is_only_its_first_line)
          "| [a](http://a.test/h) | b |\n| --- | --- |\n| 1 | 2 |"},
         {"<h1><a href=/h><b>T<p>a<ul><li>b</ul>", "# [T](http://a.test/h)\n\na\n\n- b"},
         {"<h2><p>T</p></h2>a", "## T\n\na"},
-        {"<a href=/h><h3>A teaser</h3><p>stays whole</a>", "[A teaser stays whole](http://a.test/h)"}};
+        {"<a href=/h><h3>A teaser</h3><p>stays whole</p></a>", "[A teaser stays whole](http://a.test/h)"}};
     assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
 }
 END_TEST
@@ -197,6 +198,115 @@ START_TEST(main_content_leaves_out_the_furniture_but_never_everything)
 }
 END_TEST
 
+START_TEST(json_ld_that_is_valid_is_never_left_out)
+{
+    static const char *const cases[][2] = {
+        {"<script type=application/ld+json>{\"id\":12345678901234567890,\"n\":[-1,2.5,1e999]}</script>",
+         "[{\"id\":\"12345678901234567890\",\"n\":[-1,2.5,\"1e999\"]}]"},
+        {"<script type=application/ld+json>{\"a\\u0000\":\"\\ud83d \\ude00 \\ud83d\\ude00 "
+         "\\\\u0000\"}</script>",
+         "[{\"a�\":\"� � 😀 \\\\u0000\"}]"}};
+    assert_cases(PART_ITEMS, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(a_language_is_not_taken_for_its_rare_twin)
+{
+    language_detector detector = {0};
+    buf code = {0};
+    language_detect(&detector,
+                    SPAN("Учора ми з друзями ходили до лісу по гриби. Погода була чудова, світило сонце, і "
+                         "ми довго гуляли стежками. Потім розпалили вогнище, зварили юшку та співали пісень. "
+                         "Додому повернулися пізно ввечері, втомлені, але дуже задоволені цим днем."),
+                    &code);
+    assert_buf(code, "uk");
+    buf_free(&code);
+    language_detector_free(&detector);
+}
+END_TEST
+
+START_TEST(formulas_keep_their_meaning_as_tex)
+{
+    static const char *const cases[][2] = {
+        {"<math><msup><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></msup><msub><mi>x</mi><mn>1</"
+         "mn></msub></math>",
+         "${a+b}^{2}x_{1}$"},
+        {"<math><mfenced><mi>a</mi><mi>b</mi></mfenced><mfenced open={ close='' separators='; :'><mn>1</mn> "
+         "<mn>2</mn><mn>3</mn><mn>4</mn></mfenced></math>",
+         "$(a,b)\\{1;2:3:4$"},
+        {"<math><mo>{</mo><mn>5</mn><mo>%</mo></math>", "$\\{5\\%$"},
+        {"<math><mfrac linethickness=0><mi>n</mi><mi>k</mi></mfrac></math>", "${n\\atop k}$"},
+        {"x <script type=math/tex>a\\% % note\n+ b</script>", "x $a\\% + b$"},
+        {"\\(a % note\n+ b\\)", "\\(a + b\\)"}};
+    assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
+}
+END_TEST
+
+START_TEST(a_stray_byte_does_not_change_the_encoding)
+{
+    const char *html = "<p>Grüße aus Köln\xa9", *text = "Grüße aus Köln\xef\xbf\xbd";
+    assert_typed_part("Content-Type: text/html; charset=utf-8\r\n", PART_TEXT, 0, html, text);
+    assert_typed_part("Content-Type: text/html\r\n", PART_TEXT, 0, html, text);
+}
+END_TEST
+
+START_TEST(a_byline_is_that_of_the_page_itself)
+{
+    static const char *const cases[][3] = {
+        {"<div itemprop=review itemscope><meta itemprop=datePublished content=2024-01-02><p>By <span "
+         "itemprop=author>A Buyer</span>, <time>2024-01-02</time></div>",
+         "", ""},
+        {"<p>Updated March 9, 2024. Published March 5, 2024", "", "2024-03-05"},
+        {"<p>Updated <time>March 9, 2024</time><p>Published <time>March 5, 2024</time>", "", "2024-03-05"},
+        {"<p>Join us on July 4, 2030", "", ""},
+        {"<p>By The Pilot on July 4, 2020", "The Pilot", "2020-07-04"},
+        {"<p>2024年3月5日", "", "2024-03-05"},
+        {"<p>2024년 3월 5일", "", "2024-03-05"}};
+    buf html = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++, html.len = 0) {
+        buf_printf(&html, "<title>Tides</title><h1>Tides</h1>%s<p>The tide comes in.", cases[i][0]);
+        assert_part(PART_AUTHOR, WANT_BYLINE, buf_text(&html), cases[i][1]);
+        assert_part(PART_PUBLISHED, WANT_BYLINE, buf_text(&html), cases[i][2]);
+    }
+    buf_free(&html);
+}
+END_TEST
+
+static void add_paragraphs(char label, const char *before, const char *after, buf *out)
+{
+    for (int i = 0; i < 3; i++)
+        buf_printf(
+            out,
+            "%s%c%d The tide comes in twice a day, and the boats of the harbour rise with it until the "
+            "evening, when the crews go home and the quay is left to the gulls and the watchman.%s",
+            before, label, i, after);
+}
+
+START_TEST(main_content_has_its_figures_and_speakers)
+{
+    static const char *const cases[][2] = {
+        {"<figure><img src=/a.png alt=Chart><figcaption>Figure 1: traffic by year</figcaption></figure>",
+         "![Chart](http://a.test/a.png)\n\nFigure 1: traffic by year"},
+        {"<figure><img src=/a.png alt=Chart><figcaption>Photo credit: Agency</figcaption></figure>",
+         "![Chart](http://a.test/a.png)"},
+        {"<blockquote><p>We sail at dawn.<footer>The Pilot</footer></blockquote><footer>Share</footer>",
+         "> We sail at dawn.\n>\n> The Pilot"}};
+    buf html = {0}, markdown = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++, markdown.len = 0) {
+        buf_set(&html, SPAN("<article>"));
+        add_paragraphs('a', "<p>", "</p>", &html);
+        buf_add_text(&html, cases[i][0]);
+        add_paragraphs('b', "<p>", "</p>", &html);
+        add_paragraphs('a', "", "\n\n", &markdown);
+        buf_add_text(&markdown, cases[i][1]);
+        add_paragraphs('b', "\n\n", "", &markdown);
+        assert_part(PART_MARKDOWN, WANT_MAIN_CONTENT, buf_text(&html), buf_text(&markdown));
+    }
+    buf_free(&html);
+    buf_free(&markdown);
+}
+END_TEST
+
 START_TEST(facts_need_no_tree)
 {
     document doc = page_of(
@@ -222,4 +332,7 @@ TESTS(text_keeps_blocks_apart_and_words_whole, markdown_has_headings_lists_table
       cells_keep_their_places_and_their_lines, lists_keep_their_nesting_and_their_numbers,
       only_decorative_images_are_left_out, marks_are_escaped_wherever_they_come_from,
       markdown_cannot_grow_without_bound, text_stays_text_in_markdown,
-      main_content_leaves_out_the_furniture_but_never_everything, facts_need_no_tree)
+      main_content_leaves_out_the_furniture_but_never_everything, json_ld_that_is_valid_is_never_left_out,
+      a_language_is_not_taken_for_its_rare_twin, formulas_keep_their_meaning_as_tex,
+      a_stray_byte_does_not_change_the_encoding, a_byline_is_that_of_the_page_itself,
+      main_content_has_its_figures_and_speakers, facts_need_no_tree)
