@@ -175,15 +175,21 @@ static void keep_figures(const judgement *j)
     }
 }
 
-/* The <footer> of a quotation is no furniture: it names the speaker. */
-static void keep_speakers(const judgement *j)
+/* The <footer> of a quotation is no furniture: it names the speaker. The model takes it for a sign against
+ * the whole quotation, which therefore also stays if it stands between two kept paragraphs. */
+static void keep_quotations(const judgement *j)
 {
-    for (uint32_t i = 1; i < block_count(j->page); i++) {
-        node *footer = j->is_furniture[i] && j->is_kept[i - 1]
-                           ? enclosing(block_at(j->page, i), GUMBO_TAG_FOOTER)
+    BUF_EACH (j->page->boxes, const unit, box) {
+        node *footer = j->is_furniture[box->end - 1]
+                           ? enclosing(block_at(j->page, box->end - 1), GUMBO_TAG_FOOTER)
                            : NULL;
-        j->is_kept[i] |= footer && node_tag(node_parent(footer)) == GUMBO_TAG_BLOCKQUOTE &&
-                         block_at(j->page, i - 1)->first_text > node_parent(footer);
+        node *quotation = footer ? node_parent(footer) : NULL;
+        if (node_tag(quotation) != GUMBO_TAG_BLOCKQUOTE ||
+            block_at(j->page, box->first)->first_text < quotation)
+            continue;
+        if (j->is_kept[box->first] ||
+            (box->first && is_kept_paragraph(j, box->first - 1) && is_kept_paragraph(j, box->end)))
+            memset(j->is_kept + box->first, true, box->end - box->first);
     }
 }
 
@@ -255,7 +261,7 @@ void flag_asides(const model *m, node *root, const page_blocks *p)
     take_verdicts(&j);
     fill_gaps(&j);
     keep_figures(&j);
-    keep_speakers(&j);
+    keep_quotations(&j);
     keep_headings(&j);
     sum_up(&j);
     flag_nodes(&j, root);
