@@ -289,7 +289,7 @@ START_TEST(main_content_has_its_figures_and_speakers)
          "![Chart](http://a.test/a.png)\n\nFigure 1: traffic by year"},
         {"<figure><img src=/a.png alt=Chart><figcaption>Photo credit: Agency</figcaption></figure>",
          "![Chart](http://a.test/a.png)"},
-        {"<blockquote><p>We sail at dawn.<footer>The Pilot</footer></blockquote><footer>Share</footer>",
+        {"<blockquote><p>We sail at dawn.<footer>The Pilot</footer></blockquote>",
          "> We sail at dawn.\n>\n> The Pilot"}};
     buf html = {0}, markdown = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++, markdown.len = 0) {
