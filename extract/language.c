@@ -23,8 +23,7 @@ static span from_likeliest(span verdict)
 {
     static const struct {
         const char *rare, *common;
-    } twins[] = {{"[sco-", "[en-"}, {"[rue-", "[uk-"}, {"[bho-", "[hi-"},
-                 {"[mai-", "[hi-"}, {"[ast-", "[es-"}, {"[oc-", "[ca-"}};
+    } twins[] = {{"[sco-", "[en-"}, {"[rue-", "[uk-"}, {"[bho-", "[hi-"}, {"[oc-", "[ca-"}};
     for (size_t i = 0; i < COUNT_OF(twins); i++)
         if (span_begins(verdict, twins[i].rare) && span_search(verdict, twins[i].common) < verdict.len)
             return span_after(verdict, span_search(verdict, twins[i].common));
