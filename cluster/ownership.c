@@ -165,6 +165,15 @@ static void evict(ownership *o, const heartbeat *h)
     }
 }
 
+/* One node may speak for another that has stopped, and knows less than that one does. */
+static bool is_needless_recall(const ownership *o, const member *sender)
+{
+    BUF_EACH (o->members, const member, m)
+        if (sender->is_leaving && !sender->folder && strcmp(m->name, sender->name) == 0)
+            return true;
+    return false;
+}
+
 void ownership_apply(ownership *o, uint64_t sequence, const heartbeat *h, usec server_time)
 {
     o->sequence = sequence;
@@ -173,7 +182,7 @@ void ownership_apply(ownership *o, uint64_t sequence, const heartbeat *h, usec s
         evict(o, h);
         drop_absent(o, h->sender.name);
     }
-    if (!h->sender.id || (m && h->sender.counter <= m->counter))
+    if (!h->sender.id || (m ? h->sender.counter <= m->counter : is_needless_recall(o, &h->sender)))
         return;
     if (!m) {
         drop_absent(o, h->sender.name);

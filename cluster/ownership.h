@@ -14,7 +14,8 @@
 typedef struct {
     uint64_t id;
     char name[64];
-    uint64_t folder, machine; /* The second differs for a copy of the folder, and after a reboot. */
+    uint64_t folder, machine; /* The second differs for a copy of the folder, and after a reboot. Both are 0,
+ and `stored` is 1, where another node has only recalled that this one has pages. */
     unsigned weight;
     usec lease;
     uint64_t counter; /* Of its heartbeats, so that one that arrives late is ignored. */

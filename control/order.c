@@ -71,11 +71,11 @@ bool order_from_json(const json_t *json, order *out, error *err)
     if (out->kind == ORDER_KINDS)
         return FAIL(err, "'%.100s' is no order that this tiptoe knows", json_get_text(json, "do"));
     unsigned traits = ORDER_TABLE[out->kind].traits;
-    /* Taken for "no hosts", this mistake would pause them all. */
-    if ((traits & TAKES_HOSTS) && json_object_get(json, "host"))
-        return FAIL(err, "\"hosts\" must be a list of texts");
     for (const struct field *f = fields; f < fields + COUNT_OF(fields); f++) {
         const json_t *value = json_object_get(json, f->name);
+        /* If "host" for "hosts" were passed over, the order would hold for all. */
+        if (!(traits & f->taken_with) && (json_array_size(value) || json_is_string(value)))
+            return FAIL(err, "\"%s\" does not take \"%s\"", ORDER_TABLE[out->kind].name, f->name);
         if (value && (traits & f->taken_with) && !read_field(f, value, out, err))
             return false;
     }

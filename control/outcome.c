@@ -17,7 +17,11 @@ static bool tell_of_seeds(const order_result *r, buf *out)
 
 static bool tell_of_settings(const order *o, const order_result *r, buf *out)
 {
-    bool is_idle = r->has[RESULT_CHANGED] && !r->counts[RESULT_CHANGED];
+    if (!r->has[RESULT_CHANGED]) {
+        buf_add_text(out, "the order has been passed to the cluster, whose nodes carry it out if they can");
+        return true;
+    }
+    bool is_idle = !r->counts[RESULT_CHANGED];
     buf_add_text(out, !is_idle                   ? ORDER_TABLE[o->kind].outcome
                       : o->kind == ORDER_UNBLOCK ? "nothing has changed, for there is no such block"
                       : o->kind == ORDER_RESUME  ? "nothing has changed, for there is no such pause"

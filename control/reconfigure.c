@@ -42,6 +42,8 @@ static bool block(const order *o, const json_t *now, json_t *given, bool on, err
     const json_t *patterns = o->patterns;
     if (!json_array_size(patterns) && !json_array_size(o->hosts))
         return FAIL(err, "name a host, or give --match with a pattern");
+    if (on && list_has(patterns, ""))
+        return FAIL(err, "an empty pattern would block every URL");
     json_t *next = json_array();
     const char *pattern;
     EACH_TEXT (json_object_get(now, "blocked"), pattern)

@@ -100,10 +100,10 @@ static void add_cursor(buf *page, const char *node, long long cursor)
     buf_printf(page, "%s%08llx-%lld", page->len ? "." : "", tag_of(node), cursor);
 }
 
-/* A list of every running node's answer. NULL if one fails, or one that has pages is not running. */
-static json_t *ask_all(remote *r, const json_t *question, error *err)
+/* A list of every running node's answer. NULL if one fails. */
+static json_t *ask_running(remote *r, const json_t *question, error *err)
 {
-    json_t *answers = remote_has_all_pages(r, err) ? json_array() : NULL, *own = json_deep_copy(question);
+    json_t *answers = json_array(), *own = json_deep_copy(question);
     BUF_EACH (r->owners.members, const member, m) {
         if (!answers || !member_is_alive(m, r->owners.read_at))
             continue;
@@ -118,6 +118,11 @@ static json_t *ask_all(remote *r, const json_t *question, error *err)
     }
     json_decref(own);
     return answers;
+}
+
+static json_t *ask_all(remote *r, const json_t *question, error *err)
+{
+    return remote_has_all_pages(r, err) ? ask_running(r, question, err) : NULL;
 }
 
 static const char *time_of_first(const json_t *answer)
@@ -190,8 +195,9 @@ static json_t *answer_pages(remote *r, const json_t *question, buf *body, error 
 static json_t *answer_hosts(remote *r, const json_t *question, buf *body, error *err)
 {
     (void)body;
-    json_t *answers = ask_all(r, question, err);
-    json_t *merged = answers ? host_tables_merge(answers, (size_t)json_get_int(question, "limit")) : NULL;
+    json_t *answers = ask_running(r, question, err); /* They take over the hosts of the others. */
+    bool ok = answers && (json_array_size(answers) || FAIL(err, "no node is running. " STAY_ADVICE));
+    json_t *merged = ok ? host_tables_merge(answers, (size_t)json_get_int(question, "limit")) : NULL;
     json_decref(answers);
     return merged;
 }

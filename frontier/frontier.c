@@ -70,7 +70,7 @@ static void join_parts(frontier *f)
     f->part_cache = (part_cache){env, &f->versions, &f->routes};
     f->parts = (page_parts){env, &f->robots, &f->budgets, &f->part_cache, &f->renders.port};
     f->feeder = (feeder){env, &f->urls, &f->robots, &f->renders, &f->versions};
-    f->waiting = (waiting_hosts){env, &f->hosts, &f->budgets};
+    f->waiting = (waiting_hosts){env, &f->hosts, &f->budgets, &f->parking};
     f->active = (active_hosts){env, &f->hosts, &f->waiting, &f->budgets, &f->feeder, &f->parts};
     f->settler =
         (settler){env, &f->urls, &f->versions, &f->routes, &f->parking, &f->robots, &f->renders, &f->parts};

@@ -101,6 +101,22 @@ static bool head_has_fallback(parking *p, const host *h, uint32_t origin)
     return has;
 }
 
+static void add_news(parking *p, const host *h, span detail)
+{
+    if (json_array_size(p->news) < MOST_UNTAKEN_PARKINGS)
+        json_array_append_new(p->news, json_pack("{soso}", "host", json_text(span_of(h->record.name)),
+                                                 "detail", json_text(detail)));
+}
+
+void parking_note_long_pause(parking *p, const host *h, usec pause)
+{
+    buf text = {0};
+    buf_printf(&text, "%s is parked: it asks for a pause of %s, which is more than --max-wait",
+               h->record.name, format_duration(pause).text);
+    add_news(p, h, buf_span(&text));
+    buf_free(&text);
+}
+
 static void park(parking *p, host *h, uint32_t origin, span detail)
 {
     origin_record *o = host_origin(&h->record, origin);
@@ -117,9 +133,7 @@ static void park(parking *p, host *h, uint32_t origin, span detail)
     origin_add_text(&h->record, origin, &text);
     buf_add_text(&text, " is parked: ");
     origin_add_trouble(o, &text);
-    if (json_array_size(p->news) < MOST_UNTAKEN_PARKINGS)
-        json_array_append_new(p->news, json_pack("{soso}", "host", json_text(span_of(h->record.name)),
-                                                 "detail", json_text(buf_span(&text))));
+    add_news(p, h, buf_span(&text));
     if (++p->notices <= MOST_NOTICES)
         say("%s%s%.*s", buf_text(&text), detail.len ? ": " : "", SPAN_ARG(detail));
     if (p->notices == MOST_NOTICES)

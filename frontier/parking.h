@@ -24,6 +24,8 @@ void parking_note_reply(parking *p, host *h, uint32_t origin, bool is_healthy);
 /* Of the record, only the failure, the status and the detail are read. */
 void parking_note_trouble(parking *p, host *h, uint32_t origin, const fetch_record *outcome,
                           bool with_robots);
+/* For a host that has been set aside, since its pause is past --max-wait. */
+void parking_note_long_pause(parking *p, const host *h, usec pause);
 /* The next form to try of a seed that had no scheme, if this origin's trouble calls for one. */
 bool parking_fallback(const parking *p, const host *h, uint32_t origin, span target, buf *out);
 bool parking_release(parking *p, host *h); /* Gives whether it was parked. */

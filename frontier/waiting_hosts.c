@@ -1,6 +1,5 @@
 #include "frontier/waiting_hosts.h"
 
-#include "frontier/parking.h"
 #include "schedule/politeness.h"
 
 #define PRIORITY_LEAD MINUTE /* For each step of priority. */
@@ -107,6 +106,8 @@ void waiting_file(waiting_hosts *w, host *h, filing how, usec patience)
     due work = next_work(w, h), was = h->record.due;
     bool was_waiting =
         was.time && was.lane != LANE_PARKED && (was.time <= w->env->now || was.time == AWAITS_ADDRESS);
+    if (work.time && work.lane != LANE_PARKED && was.lane != LANE_PARKED && host_asks_too_much(w->env, h))
+        parking_note_long_pause(w->parking, h, pause_end(h) - w->env->now);
     if (!is_ready(w->env, h, work, patience))
         set_due(w, h,
                 work.time ? (due){host_asks_too_much(w->env, h) ? LANE_PARKED : work.lane,

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "frontier/budgets.h"
+#include "frontier/parking.h"
 
 typedef struct {
     const frontier_env *env;
     host_cache *hosts;
     const budgets *budgets;
+    parking *parking;
     scan taken[LANE_COUNT];
     scan review;
     bool is_reviewing;

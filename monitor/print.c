@@ -261,11 +261,12 @@ static void print_visit(const json_t *visit, buf *out)
         terminal_line(out, "Visit       %s: %s", json_get_text(visit, "fetched_at"),
                       json_get_text(visit, "error"));
     else
-        terminal_line(
-            out, "Visit       %s: %lld %s, %s in %s, from %s over %s", json_get_text(visit, "fetched_at"),
-            json_get_int(visit, "status"), json_get_text(visit, "content_type"),
-            format_bytes((uint64_t)json_get_int(visit, "size")).text, duration_in(visit, "seconds").text,
-            json_get_text(visit, "address"), json_get_text(visit, "protocol"));
+        terminal_line(out, "Visit       %s: %lld %s, %s in %s, from %s%s%s",
+                      json_get_text(visit, "fetched_at"), json_get_int(visit, "status"),
+                      json_get_text(visit, "content_type"),
+                      format_bytes((uint64_t)json_get_int(visit, "size")).text,
+                      duration_in(visit, "seconds").text, json_get_text(visit, "address"),
+                      *json_get_text(visit, "protocol") ? " over " : "", json_get_text(visit, "protocol"));
     print_if_there("  duplicate of ", visit, "duplicate_of", out);
     if (json_is_object(json_object_get(visit, "render")))
         print_rendering(json_object_get(visit, "render"), out);

@@ -94,7 +94,8 @@ void target_find(view *v, const json_t *elsewhere, span url_text, target *out)
             const json_t *told = json_object_getn(elsewhere, u.text.ptr, u.text.len);
             out->standing = (standing)(json_integer_value(json_array_get(told, 0)) % (TARGET_UNCHECKED + 1));
             buf_add(&out->why, json_span(json_array_get(told, 1)));
-            judge_unfetched(v, &key, &r, out);
+            if (!told)
+                judge_unfetched(v, &key, &r, out);
             return;
         }
         out->status = fetch.status;

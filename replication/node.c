@@ -85,7 +85,7 @@ static bool check_namesakes(const node *n, caller *c, error *err)
     ownership *o = mem_zeroed(sizeof *o);
     bool ok = control_stream_load(c, o, err);
     BUF_EACH (o->members, const member, m) {
-        bool is_namesake = strcmp(m->name, n->self.name) == 0 && m->folder != n->self.folder;
+        bool is_namesake = strcmp(m->name, n->self.name) == 0 && m->folder && m->folder != n->self.folder;
         if (ok && is_namesake && member_is_alive(m, clock_wall()))
             ok = FAIL(err, "another folder is running as the node %s. Give this one another --node", m->name);
         else if (ok && is_namesake && m->stored)
@@ -117,6 +117,24 @@ static bool choose_name(node *n, error *err)
     return true;
 }
 
+/* New streams have not heard of the nodes that are stopped, and an export would lack their pages without a
+ * word. So each is entered as one that has left, with no folder. Its own heartbeat counts before this. */
+static bool recall_keepers(const node *n, caller *c, error *err)
+{
+    heartbeat *h = mem_zeroed(sizeof *h);
+    const char *name;
+    json_t *value;
+    bool ok = true;
+    json_object_foreach ((json_t *)replica_keepers(n->replica), name, value) {
+        h->sender = (member){random_number() >> 1 | 1, .weight = 1, .lease = n->self.lease,
+                             .is_leaving = true, .stored = 1};
+        span_store(span_of(name), h->sender.name, sizeof h->sender.name);
+        ok = ok && control_stream_append(c, h, &(uint64_t){0}, err);
+    }
+    free(h);
+    return ok;
+}
+
 bool node_connect(node *n, error *err)
 {
     const membership *m = replica_membership(n->replica);
@@ -129,6 +147,7 @@ bool node_connect(node *n, error *err)
     /* The new streams know nothing of the leases that were given under the old. */
     if (ok && n->scheduler && stream.id != m->cluster_id)
         n->quiet_until = clock_steady() + lease_takeover_time(n->self.lease);
+    ok = ok && (stream.id == m->cluster_id || recall_keepers(n, c, err));
     if (ok) {
         replica_join(n->replica, stream.id, n->config.address.name, n->self.name);
         n->self.id = random_number() >> 1 | 1;

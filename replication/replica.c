@@ -23,6 +23,7 @@ struct replica {
     uint64_t committed_row, urgent_row, acknowledged_lately, acknowledged_long_ago;
     usec next_ageing;
     json_t *forgotten; /* For each node, up to when. */
+    json_t *keepers;   /* See replica_keepers. */
     struct {
         uint64_t number;
         buf url;
@@ -111,6 +112,8 @@ replica *replica_new(frontier *f)
     r->frontier = f;
     r->run_id = random_number() >> 16 | 1;
     r->forgotten = txn_get_json(frontier_txn(f), TABLE_META, SPAN("forgotten"));
+    r->keepers = txn_get_json(frontier_txn(f), TABLE_META, SPAN("keepers"));
+    r->keepers = r->keepers ? r->keepers : json_object();
     membership_get(frontier_txn(f), &r->member);
     r->committed_row = r->member.last_row;
     if (r->member.cluster_id)
@@ -126,6 +129,7 @@ void replica_free(replica *r)
     buf_free(&r->record);
     buf_free(&r->source.url);
     json_decref(r->forgotten);
+    json_decref(r->keepers);
     free(r);
 }
 
@@ -282,10 +286,27 @@ bool replica_has_urgent_news(const replica *r)
     return r->urgent_row > r->member.acknowledged;
 }
 
+static void note_keeper(replica *r, const fetch_record *fetch)
+{
+    span name = fetch->address;
+    if (!fetch->has_body || json_object_getn(r->keepers, name.ptr, name.len) ||
+        span_equal(name, span_of(r->member.node)) || replica_is_forgotten(r, fetch))
+        return;
+    json_object_setn_new(r->keepers, name.ptr, name.len, json_true());
+    txn_put_json(frontier_txn(r->frontier), TABLE_META, SPAN("keepers"), r->keepers);
+}
+
+const json_t *replica_keepers(const replica *r)
+{
+    return r->keepers;
+}
+
 static void adopt(replica *r, const frontier_event *e)
 {
     url u;
     frontier_adopt(r->frontier, e);
+    if (e->kind == EVENT_DONE)
+        note_keeper(r, &e->done.fetch);
     if (e->kind != EVENT_DONE || !replica_is_forgotten(r, &e->done.fetch) || !url_view(e->done.fetch.url, &u))
         return;
     url_key key = url_key_of(&u);
@@ -351,6 +372,8 @@ void replica_forget_node(replica *r, const char *node, usec wall)
     r->forgotten = r->forgotten ? r->forgotten : json_object();
     json_put_int(r->forgotten, node, MAX(wall, json_get_int(r->forgotten, node)));
     txn_put_json(frontier_txn(r->frontier), TABLE_META, SPAN("forgotten"), r->forgotten);
+    json_object_del(r->keepers, node);
+    txn_put_json(frontier_txn(r->frontier), TABLE_META, SPAN("keepers"), r->keepers);
 }
 
 bool replica_is_forgotten(const replica *r, const fetch_record *fetch)

@@ -42,6 +42,8 @@ bool replica_apply(replica *r, unsigned slot, uint64_t sequence, span *records, 
 void replica_snapshot_if_due(replica *r, unsigned slot);
 void replica_broadcast(replica *r, const json_t *order);
 
+/* An object whose names are the other nodes that keep pages which this folder counts as fetched. */
+const json_t *replica_keepers(const replica *r);
 /* From now on, what that node fetched before the time counts as not fetched. */
 void replica_forget_node(replica *r, const char *node, usec wall);
 bool replica_is_forgotten(const replica *r, const fetch_record *fetch);

@@ -11,6 +11,7 @@ import time
 import urllib.request
 from xml.etree import ElementTree
 
+import pytest
 from aiosmtpd.controller import Controller
 from conftest import TIPTOE, free_port, listens, make_certificate, page, tree, wait_for
 
@@ -135,6 +136,15 @@ def test_trouble_raises_alerts(tiptoe, web):
     tiptoe.start(*seeds, f"http://closed.test:{free_port()}/", "--retries", 0, "--config", "watch.ini", "--stay")
     wait_for(lambda: {alert["event"] for body in posted(web) for alert in json.loads(body)["alerts"]}
              == {"stalled", "errors", "disk", "parked"})
+
+
+@pytest.mark.parametrize("pages", [{"/": (429, {"Retry-After": "900"}, "")},
+                                   {"/robots.txt": "User-agent: *\nCrawl-delay: 900"}])
+def test_a_pause_past_max_wait_raises_an_alert(tiptoe, web, pages):
+    web.pages = {"/hook": "", **pages}
+    pathlib.Path("watch.ini").write_text(hook_settings(web, "parked"))
+    tiptoe.start(web.url(), "--config", "watch.ini", "--stay")
+    assert "--max-wait" in json.loads(wait_for(lambda: posted(web))[0])["alerts"][0]["detail"]
 
 
 def test_an_alert_that_is_refused_is_set_aside_and_the_rest_go_on(tiptoe, web):

@@ -67,9 +67,11 @@ def test_with_a_token_the_dashboard_works_behind_a_proxy(tiptoe):
 
 
 def test_the_api_refuses_what_it_does_not_understand(dashboard):
-    add = urllib.request.Request(dashboard + "/api/control", b'{"do": "add", "url": "c.test"}',
-                                 {"Content-Type": "application/json"})
-    for request in (dashboard + "/api/changes?since=1h", dashboard + "/api/hosts?sort=x", add):
+    orders = [urllib.request.Request(dashboard + "/api/control", json.dumps(order).encode(),
+                                     {"Content-Type": "application/json"})
+              for order in ({"do": "add", "url": "c.test"}, {"do": "block", "patterns": [""]},
+                            {"do": "set", "hosts": ["a.test"], "values": {"delay": "0"}})]
+    for request in (dashboard + "/api/changes?since=1h", dashboard + "/api/hosts?sort=x", *orders):
         with pytest.raises(urllib.error.HTTPError, match="400"):
             urllib.request.urlopen(request)
 

@@ -163,3 +163,31 @@ def test_streams_fit_the_account_and_the_feed_is_bounded(tiptoe, web, limits):
     assert 0 < config["max_bytes"] <= 2**30 and config["discard"] == "old"
     node.send_signal(signal.SIGTERM)
     node.wait(60)
+
+
+def test_a_stopped_node_is_still_missed_after_nats_has_lost_its_store(tiptoe, web):
+    port, dashboard = free_port(), free_port()
+    server, cluster, web.pages = start_server(tiptoe, port), ["--cluster", f"nats://127.0.0.1:{port}"], {"*": tree(3)}
+    _, b = start_two_nodes(tiptoe, cluster, "--lease", 2)
+    tiptoe("add", *cluster, *seeds_of(web))
+    wait_for_end(tiptoe, cluster, 3 * HOSTS)
+    end(b)
+    tiptoe.start_program(TIPTOE, "serve", *cluster, "--listen", dashboard, port=dashboard)
+    wait_for(lambda: len(json.load(urllib.request.urlopen(f"http://127.0.0.1:{dashboard}/api/hosts"))["hosts"]) == HOSTS)
+    end(server)
+    shutil.rmtree("nats")
+    start_server(tiptoe, port)
+    wait_for(lambda: '"finished"' in tiptoe("status", "--json", *cluster, code=None).stdout)
+    assert "the node b has pages" in tiptoe("export", *cluster, code=1).stderr
+    tiptoe("forget", "b", *cluster)
+    wait_for(lambda: len(tiptoe.rows(*cluster)) == 3 * HOSTS)
+
+
+def test_a_cluster_gives_one_reason_for_a_link_and_claims_no_effect_for_an_order(tiptoe, web):
+    cluster = ["--cluster", f"nats://127.0.0.1:{tiptoe.start_nats()}"]
+    web.pages = {"/robots.txt": "User-agent: *\nDisallow: /no", "/": lambda r: page(r.headers["Host"], "/no")}
+    start_two_nodes(tiptoe, cluster)
+    tiptoe("add", *cluster, *seeds_of(web))
+    wait_for_end(tiptoe, cluster, HOSTS)
+    assert tiptoe("report", *cluster).stdout.count("Disallow: /no\n") == HOSTS
+    assert "passed to the cluster" in tiptoe("unblock", "other.test", *cluster).stderr
