@@ -63,6 +63,8 @@ typedef enum {
       "the site asks for a login again; sign in, and run the crawl with the new cookies or credentials")     \
     X(STATUS, "status", ATTEMPT, "the server answered with an error")                                        \
     X(CODING, "coding", ATTEMPT, "the body is not in the coding that its header names")                      \
+    X(SENT_AWAY, "sent-away", URL,                                                                           \
+      "a stored page now redirects to the home page or another host, as when a login has ended")             \
     X(BLANK, "blank", URL, "the server sent an empty body in the place of a page")                           \
     X(RENDER, "render", URL, "its scripts could not be run to their end")                                    \
     X(DAMAGED, "damaged", URL, "what was stored of it was damaged on disk")                                  \

@@ -80,7 +80,7 @@ static void print_stand_ins(const json_t *summary, buf *out)
 {
     for (failure f = 0; f < FAILURE_COUNT; f++) {
         long long count = json_get_int(json_object_get(summary, "errors"), failure_name(f));
-        if (count && failure_is_stand_in(f) &&
+        if (count && (failure_is_stand_in(f) || f == FAILURE_SENT_AWAY) &&
             (json_get_int(summary, "failed") || json_get_int(summary, "parked_urls")))
             terminal_line(out, "For %s, %s.", format_amount(count, "request").text, failure_help(f));
     }

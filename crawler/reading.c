@@ -290,7 +290,7 @@ bool read_reply(reader *r, job *j, fetch_reply *reply)
         return false;
     r->location.len = 0;
     if (status_is_redirect(reply->status) && !failure_is_stand_in(record->failure) &&
-        record->failure != FAILURE_COOKIES)
+        record->failure != FAILURE_COOKIES && record->failure != FAILURE_SENT_AWAY)
         read_redirect(r, j, record->response);
     if (reply->issuer.len && url_parse(reply->issuer, NULL, NULL, &r->location) == URL_OK)
         record->location = buf_span(&r->location);

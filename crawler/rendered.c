@@ -110,7 +110,7 @@ static bool is_spoilt(const page_in_browser *page, const document *served, const
     if (page->job->page.was_rendered)
         return lacks_part || (page->task.cut && !is_redirect && !text) ||
                (has_new_denial(page) && text < LITTLE_TEXT);
-    return (lacks_part || (page->denied && !is_redirect && !text)) && looks_like_shell(served);
+    return (lacks_part || (page->denied && !text && !page->job->page.has_gained)) && looks_like_shell(served);
 }
 
 static bool is_sent_to_sign_in(const page_in_browser *page)

@@ -52,15 +52,15 @@ bool is_title_of_note(node *heading)
 
 size_t count_columns(const outline *o, node *table)
 {
-    size_t most = 0;
-    bool has_header = false, has_page_parts = false;
+    size_t most = 0, headers = 0;
+    bool has_page_parts = false;
     grid g = {0};
     for (walk w = walk_from(table); walk_next(&w);) {
         w.skip = !w.leaving && outline_omits(o, w.at);
         GumboTag kind = w.at == table || w.skip ? TEXT_NODE : node_tag(w.at);
         if (kind == GUMBO_TAG_TABLE || kind == GUMBO_TAG_H1)
             return 0;
-        has_header |= kind == GUMBO_TAG_TH;
+        headers += kind == GUMBO_TAG_TH && w.leaving;
         has_page_parts |= kind == GUMBO_TAG_PRE ||
                           ((kind == GUMBO_TAG_H2 || kind == GUMBO_TAG_H3) && !is_title_of_note(w.at));
         if (w.leaving && kind == GUMBO_TAG_TR)
@@ -71,25 +71,25 @@ size_t count_columns(const outline *o, node *table)
             most = MAX(most, g.column);
         }
     }
-    bool is_layout = span_is(node_attribute(table, "role"), "presentation") ||
-                     (!has_header && (most < 2 || has_page_parts));
+    bool is_layout = span_is(node_attribute(table, "role"), "presentation") || (!headers && most < 2) ||
+                     (headers < 2 && has_page_parts); /* One <th> may be a banner. */
     return g.row >= 2 && most <= MOST_COLUMNS && !is_layout ? most : 0;
 }
 
 /* A teaser is often one link around a title and a summary, and reads best as one. */
 bool sprawls(const outline *o, node *element)
 {
-    size_t bytes = 0;
-    bool has_lines = false, is_link = element->tag == GUMBO_TAG_A;
+    size_t bytes = 0, blocks = 0;
+    bool has_lines = false, is_title = element->tag != GUMBO_TAG_A;
     for (node *n = element + 1; n < node_end(element); n = outline_omits(o, n) ? node_end(n) : n + 1) {
         if (outline_omits(o, n))
             continue;
         bytes += span_trim(node_text(n)).len;
         has_lines |= node_breaks(n) > 0;
-        bool is_out_of_place =
-            is_link ? n->tag == GUMBO_TAG_H1 || n->tag == GUMBO_TAG_PRE || n->tag == GUMBO_TAG_TABLE
-                    : node_breaks(n) == 2 || n->tag == GUMBO_TAG_LI;
-        if (is_out_of_place || (has_lines && bytes > MOST_TEASER_BYTES))
+        blocks += node_breaks(n) == 2 || n->tag == GUMBO_TAG_LI;
+        is_title |= n->tag == GUMBO_TAG_H1;
+        if (n->tag == GUMBO_TAG_PRE || n->tag == GUMBO_TAG_TABLE || (is_title && blocks > 1) ||
+            (has_lines && bytes > MOST_TEASER_BYTES))
             return true;
     }
     return false;
@@ -188,8 +188,8 @@ bool is_decoration(node *image)
         return !span_trim(alt).len;
     return span_among(node_attribute(image, "role"), "presentation none") ||
            span_is(node_attribute(image, "aria-hidden"), "true") ||
-           span_among(node_attribute(image, "width"), "0 1") ||
-           span_among(node_attribute(image, "height"), "0 1");
+           span_among(node_attribute(image, "width"), "0 1 0px 1px") ||
+           span_among(node_attribute(image, "height"), "0 1 0px 1px");
 }
 
 span image_source(node *image, buf *room)

@@ -2,7 +2,8 @@
 
 #define MINUS "\xe2\x88\x92"
 #define MOST_NODES 8 /* That are looked at, on either side. */
-#define ORDINAL_ENDINGS "st nd rd th e er re ère ème eme es de te ste o a os as º ª tm sm"
+#define ORDINAL_ENDINGS "e o a º ª"
+#define USUAL_CENTS "00 49 50 90 95 97 98 99" /* Any other number may be that of a footnote. */
 
 typedef struct {
     char bytes[32];
@@ -64,18 +65,20 @@ static bool begins_as_term(span text)
     return text.len && (is_alnum(text.ptr[0]) || text.ptr[0] == '+' || text.ptr[0] == '(' || is_greek);
 }
 
-static span opening_sign(bool is_raised, span before, span text)
+static span opening_sign(bool is_raised, span before, span text, bool word_goes_on)
 {
     bool follows_digit = before.len && is_digit(before.ptr[before.len - 1]);
     if (!is_raised)
         return follows_digit && begins_as_term(text) ? SPAN("_") : SPAN("");
-    if (text.len == 2 && span_is_digits(text) && ends_in_whole_price(before))
+    if (span_among(text, USUAL_CENTS) && ends_in_whole_price(before))
         return SPAN(".");
     if (text.len && (is_digit(text.ptr[0]) || text.ptr[0] == '-' || span_begins(text, MINUS)))
         return SPAN("^");
-    bool is_variable = text.len == 1 && is_letter(text.ptr[0]) && before.len &&
+    bool is_variable = text.len == 1 && is_letter(text.ptr[0]) && before.len && !word_goes_on &&
                        (is_letter(before.ptr[before.len - 1]) || span_ends(before, ")"));
-    return (is_variable || (follows_digit && begins_as_term(text))) && !span_among(text, ORDINAL_ENDINGS)
+    bool is_word = text.len > 1 && is_letter(text.ptr[0]) && (is_letter(text.ptr[1]) || (text.ptr[1] & 0x80));
+    return (is_variable || (follows_digit && begins_as_term(text) && !is_word)) &&
+                   !span_among(text, ORDINAL_ENDINGS)
                ? SPAN("^")
                : SPAN("");
 }
@@ -87,5 +90,7 @@ span superscript_sign(const walk *at)
     bool is_raised = at->at->tag == GUMBO_TAG_SUP;
     if (is_expression(text))
         return at->leaving ? SPAN(")") : is_raised ? SPAN("^(") : SPAN("_(");
-    return at->leaving ? SPAN("") : opening_sign(is_raised, text_before(at->at, &before), text);
+    node *next = node_next_sibling(at->at);
+    bool word_goes_on = next && node_text(next).len > 1 && is_letter(next->ptr[0]) && is_letter(next->ptr[1]);
+    return at->leaving ? SPAN("") : opening_sign(is_raised, text_before(at->at, &before), text, word_goes_on);
 }

@@ -154,22 +154,20 @@ void jar_prepare(cookie_jar *jar, CURL *easy, const fetch_request *request, span
         lend(jar->held, easy);
 }
 
-/* A redirect before a host's first page is no choice of ours, and may be a gate. */
-typedef enum { NOT_NEEDED, SET_AT_THE_DOOR, NEEDED, INSISTED_ON } need;
+typedef enum { NOT_NEEDED, NEEDED, INSISTED_ON } need;
 
 static void file_cookie(cookie_jar *jar, const char *key, json_t *line, const url *u, need is_needed)
 {
     cookie c = cookie_of(json_span(line));
     bool is_kept = json_object_get(jar->kept, key) || has_part(jar->given, "; =", c.name),
          is_new = !is_kept && !json_object_get(jar->held, key);
-    bool is_taken = is_needed == INSISTED_ON || is_needed == SET_AT_THE_DOOR ||
-                    json_equal(line, json_object_get(jar->held, key)) || !is_preference(&c, u);
+    bool is_taken = is_needed == INSISTED_ON || !is_preference(&c, u);
     if (is_taken && json_string_length(line) < MOST_BYTES / 2 && (!is_new || jar->bytes < MOST_BYTES)) {
         span old = json_span(json_object_get(jar->kept, key));
         jar->was_renewed |= old.len && !span_equal(span_after_last(old, '\t'), c.value);
         jar->bytes += is_new ? json_string_length(line) : 0;
-        json_object_set_nocheck(is_kept || is_needed >= NEEDED ? jar->kept : jar->held, key, line);
-        if (is_needed >= NEEDED)
+        json_object_set_nocheck(is_kept || is_needed ? jar->kept : jar->held, key, line);
+        if (is_needed)
             json_object_del(jar->held, key);
     }
     buf_free(&c.key);
@@ -215,16 +213,19 @@ static bool leads_to_itself(const url *u, span headers)
     return does;
 }
 
+static uint64_t hash_if_small(const fetch_reply *reply)
+{
+    return reply_body(reply).len <= MOST_WALL_BYTES ? hash_of(reply_body(reply), 0) : 0;
+}
+
+/* A page that is the same with the cookies has not needed them. */
 static need need_shown(const cookie_jar *jar, const fetch_request *request, const fetch_reply *reply)
 {
-    if (!status_is_redirect(reply->status))
-        return jar->sends_held && status_is_success(reply->status) &&
-                       (jar->is_on_trial || request->has_come_back)
-                   ? NEEDED
-                   : NOT_NEEDED;
-    return leads_to_itself(&request->url, buf_span(&reply->headers)) ? INSISTED_ON
-           : request->host_gave_pages || jar->has_login              ? NOT_NEEDED
-                                                                     : SET_AT_THE_DOOR;
+    if (status_is_redirect(reply->status))
+        return leads_to_itself(&request->url, buf_span(&reply->headers)) ? INSISTED_ON : NOT_NEEDED;
+    bool has_helped =
+        request->has_come_back || (jar->is_on_trial && !(jar->wall && jar->wall == hash_if_small(reply)));
+    return jar->sends_held && status_is_success(reply->status) && has_helped ? NEEDED : NOT_NEEDED;
 }
 
 bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fetch_reply *reply)
@@ -244,9 +245,11 @@ bool jar_conclude(cookie_jar *jar, CURL *easy, const fetch_request *request, fet
     bool is_sent_away = had_held && (status == 302 || status == 303 || status == 307);
     bool is_refused = status == 400 || status == 401 || status == 403 || status == 412;
     bool has_untried = !jar->sends_held && json_object_size(jar->held);
-    bool tries = (is_refused && jar->was_renewed && !jar->is_on_trial) ||
+    jar->vain_renewals += is_refused && jar->was_renewed && jar->is_on_trial;
+    bool tries = (is_refused && jar->was_renewed && !jar->is_on_trial && jar->vain_renewals < MOST_TRIALS) ||
                  (has_untried && (is_sent_away || is_refused) && jar->trials[is_refused]++ < MOST_TRIALS);
-    reply->can_go_with_cookies = has_untried && status_is_success(status);
+    jar->wall = has_untried && status_is_success(status) ? hash_if_small(reply) : 0;
+    reply->can_go_with_cookies = jar->wall;
     if (status && !request->is_robots)
         jar->trial = tries || reply->can_go_with_cookies ? hash_of(request->url.text, 0) : 0;
     return tries;

@@ -20,6 +20,8 @@ typedef struct {
     span given;         /* The value of the user's Cookie header. */
     unsigned trials[2]; /* After redirects, and after refusals. */
     uint64_t trial;     /* A hash of the URL that is to go once more, or 0. */
+    uint64_t wall;      /* A hash of the small page that it gave, or 0. */
+    unsigned vain_renewals;
     size_t bytes;
 } cookie_jar;
 

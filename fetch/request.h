@@ -7,6 +7,8 @@
 #include "settings/settings.h"
 #include "url/url.h"
 
+#define MOST_WALL_BYTES (4 * KIB) /* Of a page that stands in the way of a client without cookies. */
+
 typedef struct {
     url url;           /* Its text must end in a NUL, and last until the reply. */
     unsigned session;  /* It must be free. Low numbers cost the least. */
@@ -36,8 +38,9 @@ typedef struct {
     bool is_unverified;             /* Under --accept-bad-certs. */
     bool has_login, has_lost_login; /* It went with the user's credentials; the server has taken a cookie of
                                        theirs away. */
-    bool can_go_with_cookies; /* It would get some that are held back, if it were the next request too. */
-    span issuer;              /* Where the certificate that its chain lacks can be fetched. */
+    bool can_go_with_cookies;       /* It is small, and would get some that are held back if it were the next
+                                       request too. */
+    span issuer;                    /* Where the certificate that its chain lacks can be fetched. */
     int status;
     const char *protocol;
     ip_address address;

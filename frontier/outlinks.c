@@ -92,7 +92,7 @@ static bool repeats_page_above(versions *v, const fetch_record *r, const url *pa
         if (url_view(step.url, &above) && url_folder(&above).len < folder.len &&
             span_starts(folder, url_folder(&above)) &&
             (r->duplicate_of ? fetch_has_same_content(&step, r)
-                             : versions_differ_by_tokens(v, r->discovery.via, r)))
+                             : versions_differ_by_token(v, r->discovery.via, r)))
             return true;
     return false;
 }

@@ -25,7 +25,7 @@ static void store_and_follow(const settler *s, const job *j, known_url *k, const
     fetch_record record;
     uint64_t number = versions_store(s->versions, j, k, found, &record);
     if (number && !record.failure) {
-        if (fetch_is_page(&record) && !j->is_revisit)
+        if (fetch_is_page(&record) && (!j->is_revisit || (record.rendered.size && !j->page.was_rendered)))
             traps_note_page(s->urls, &j->url, &record);
         outlinks_offer(s->routes, s->versions, number, &record, &j->url, buf_span(&j->links));
         /* The worker read it as what it was when the job set out. */

@@ -186,15 +186,13 @@ static void note_suspect(txn *t, const url *u, const fetch_record *page)
     buf_free(&pattern);
 }
 
-/* Shells are all alike until they are rendered. */
 static void note_yield(txn *t, host *h, const url *u, const fetch_record *page)
 {
-    bool is_copy = page->duplicate_of && (page->rendered.size || !(page->marks & MARK_SHELL));
-    h->record.flags |= is_copy ? HOST_HAS_DUPLICATES : 0;
+    h->record.flags |= page->duplicate_of ? HOST_HAS_DUPLICATES : 0;
     if (!(h->record.flags & HOST_HAS_DUPLICATES))
         return;
     counter run = {h->node.key, COUNT_DUPLICATE_RUN, shape_pattern(u)};
-    if (is_copy) {
+    if (page->duplicate_of) {
         counter_raise(t, run, BARREN_RUN);
         return;
     }

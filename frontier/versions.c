@@ -4,9 +4,11 @@
 #include "frontier/retention.h"
 #include "frontier/revisits.h"
 #include "frontier/rules.h"
+#include "parser/content_types.h"
 #include "robots/robots.h"
 #include "storage/lookup.h"
 
+#define MOST_TOKEN_BYTES 200
 #define MOST_TOKEN_SPREAD 16 /* In bytes. Tokens and times are of much the same length each time. */
 
 void versions_open(versions *v)
@@ -160,16 +162,34 @@ static change change_from(versions *v, const job *j, const url_record *r, fetch_
     return now->text_hash == fetch_text_hash(v->env->txn, v->coder, &old) ? CHANGE_MARKUP : CHANGE_TEXT;
 }
 
-bool versions_differ_by_tokens(versions *v, uint64_t number, const fetch_record *other)
+static bool differ_in_one_spot(span a, span b)
 {
-    txn *t = v->env->txn;
+    size_t shorter = MIN(a.len, b.len), start = 0, end = 0;
+    while (start < shorter && a.ptr[start] == b.ptr[start])
+        start++;
+    while (start + end < shorter && a.ptr[a.len - 1 - end] == b.ptr[b.len - 1 - end])
+        end++;
+    /* With an end of a tag or an attribute in between, it is more than one value. */
+    span spot = span_between(a.ptr + start, span_end(a) - end);
+    return spot.len <= MOST_TOKEN_BYTES && !span_has(spot, '<') && !span_has(spot, '"');
+}
+
+bool versions_differ_by_token(versions *v, uint64_t number, const fetch_record *other)
+{
     fetch_record one;
-    if (!fetch_record_get(t, number, &one) || !fetch_keeps_body(&one) || !fetch_keeps_body(other) ||
+    if (!fetch_record_get(v->env->txn, number, &one) || !fetch_keeps_body(&one) || !fetch_keeps_body(other) ||
+        other->size > LARGEST_HELD_BODY ||
         MAX(one.size, other->size) - MIN(one.size, other->size) > MOST_TOKEN_SPREAD)
         return false;
-    pack_flush(&v->packs, t);
-    return fetch_record_get(t, number, &one) &&
-           fetch_text_hash(t, v->coder, &one) == fetch_text_hash(t, v->coder, other);
+    buf ours = {0}, theirs = {0};
+    document a, b;
+    pack_flush(&v->packs, v->env->txn);
+    bool do_so = fetch_record_get(v->env->txn, number, &one) && versions_load_page(v, &one, &ours, &a) &&
+                 versions_load_page(v, other, &theirs, &b) && differ_in_one_spot(a.body, b.body) &&
+                 document_text_hash(&a) == document_text_hash(&b);
+    buf_free(&ours);
+    buf_free(&theirs);
+    return do_so;
 }
 
 bool versions_must_see_whole(versions *v, const job *j, const url_record *r)

@@ -30,5 +30,5 @@ bool versions_load_page(versions *v, const fetch_record *r, buf *body, document 
 bool versions_fill_job(versions *v, uint64_t number, job *j);
 /* Whether a 304 has brought new wishes of the publisher, so that the page is to be fetched in full. */
 bool versions_must_see_whole(versions *v, const job *j, const url_record *r);
-/* Whether a stored fetch has the same text as another, and nearly the same size. */
-bool versions_differ_by_tokens(versions *v, uint64_t number, const fetch_record *other);
+/* Whether a stored fetch differs from another only in one short value that is no text. */
+bool versions_differ_by_token(versions *v, uint64_t number, const fetch_record *other);

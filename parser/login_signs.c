@@ -73,6 +73,7 @@ login_signs html_login_signs(const document *doc)
             signs.has_password_field |= span_is(tag_attribute(&t, "type"), "password");
         else if (span_among(t.name, "title h1") && text.len <= MOST_HEADING_BYTES)
             signs.denies_access |= is_short_and_says(text, DENIALS) || label_signs_in(text);
+        signs.is_titled_sign_in |= t.kind == TAG_TITLE && label_signs_in(text);
     }
     signs.denies_access |= !signs.offers_sign_out && page_only_says(doc, DENIALS);
     return signs;

@@ -6,6 +6,7 @@
 typedef struct {
     bool offers_sign_out;
     bool has_password_field;
+    bool is_titled_sign_in;
     bool denies_access; /* By its heading, by all that it says, or by sending its reader to sign in. */
 } login_signs;
 

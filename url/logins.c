@@ -12,11 +12,13 @@ static const char SIGN_OUT_WORDS[] =
     "déconnexion sedeconnecter sedéconnecter cerrarsesion cerrarsesión desconectar terminarsessao "
     "disconnetti "
     "uitloggen afmelden loggaut loggut logud wyloguj wylogujsie wylogujsię odhlasit odhlásit kijelentkezes "
-    "sair salir esci cikis çıkış Çıkış Выйти Выход выйти выход ログアウト 退出 退出登录 注销 登出 로그아웃";
+    "cikis çıkış Çıkış Выйти Выход выйти выход ログアウト 退出 退出登录 注销 登出 로그아웃";
+/* In a URL these are as likely a subject. */
+static const char SIGN_OUT_LABELS[] = "sair salir esci";
 static const char SIGN_IN_WORDS[] = "login logon signin signon sso authorize authenticate anmelden einloggen "
                                     "connexion iniciarsesion inloggen";
 /* Of a request to a service that signs users in for others. */
-static const char PROVIDER_WORDS[] = "openidconnect redirecturi samlrequest oauth";
+static const char PROVIDER_WORDS[] = "openidconnect redirecturi samlrequest";
 static const char PASSWORD_WORDS[] = "register signup password lostpassword resendpwd anmeldung";
 /* As in doLogout, Special:UserLogout and logout_page. */
 static const char PREFIXES[] = "do user users member customer account admin auth session cas saml sso oauth "
@@ -89,7 +91,8 @@ bool url_signs_out(span target)
 bool url_signs_in(span target)
 {
     return has_word(target, SIGN_IN_WORDS) || has_word(target, PROVIDER_WORDS) ||
-           span_ends(target, "session/new") || span_ends(target, "sessions/new");
+           span_ends(target, "session/new") || span_ends(target, "sessions/new") ||
+           span_search(target, "/oauth2/start") < target.len;
 }
 
 bool url_asks_for_password(span target)
@@ -102,8 +105,10 @@ bool label_signs_out(span text)
 {
     span rest = span_trim(text), first = span_word(&rest), second = span_word(&rest),
          third = span_word(&rest);
-    return is_word(span_cut(&text, '('), SIGN_OUT_WORDS) ||
-           ((!span_trim(rest).len || span_is(third, "of")) &&
+    if (span_is(third, "of"))
+        span_word(&rest);
+    return span_among(span_trim(text), SIGN_OUT_LABELS) || is_word(span_cut(&text, '('), SIGN_OUT_WORDS) ||
+           (!span_trim(rest).len &&
             is_word(third.len ? span_between(first.ptr, span_end(second)) : first, "logout signout"));
 }
 

@@ -137,10 +137,10 @@ static bool holds_any(span text, const char *const *words, size_t count)
     return false;
 }
 
-static bool speaks_of_archives(span text)
+/* Not "archive": many a blog's leads to the month before for ever. */
+static bool speaks_of_print(span text)
 {
-    static const char *const words[] = {"archiv",  "issue",  "edition", "magazin",  "newspaper",
-                                        "journal", "histor", "census",  "statisti", "report"};
+    static const char *const words[] = {"issue", "edition", "magazin", "newspaper", "census", "statisti"};
     return holds_any(text, words, COUNT_OF(words));
 }
 
@@ -209,7 +209,7 @@ bool shape_leaves_the_present(const url *from, const url *to, usec wall)
 {
     int year = shape_year(to), last = clock_year(wall) + YEARS_AHEAD;
     if (!year || (year <= last &&
-                  (year >= FIRST_YEAR || (year >= FIRST_YEAR_OF_PRINT && speaks_of_archives(to->target)))))
+                  (year >= FIRST_YEAR || (year >= FIRST_YEAR_OF_PRINT && speaks_of_print(to->target)))))
         return false;
     int was = shape_year(from), step = year < FIRST_YEAR ? was - year : year - was;
     /* So far ahead, and with no word of dates, they are numbers of parts. */

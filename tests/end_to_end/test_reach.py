@@ -58,3 +58,13 @@ def test_a_site_that_answers_any_path_ends_though_each_page_has_a_token(tiptoe, 
     web.pages = {"/robots.txt": None, "*": lambda _: page("Shop", *menu) + f"<input type=hidden value={len(web.hits)}>"}
     tiptoe.crawl(web.url(), "--max-pages", 2000)
     assert len(web.hits) < 500
+
+
+def test_indexes_that_differ_only_in_their_pictures_are_whole(tiptoe, web):
+    def reply(request):
+        links = [f'<a href="{"abc"[request.path.count("/") - 1]}{n}/"><img src="{len(web.hits):03}{n}.jpg"></a>'
+                 for n in range(6 if request.path.count("/") < 4 else 0)]
+        return "<h1>Photos</h1>" + ("".join(links) or request.path)
+    web.pages = {"/robots.txt": None, "*": reply}
+    tiptoe.crawl(web.url())
+    assert len(web.hits) == 1 + 1 + 6 + 36 + 216

@@ -274,10 +274,19 @@ def test_a_run_that_only_renders_has_had_something_to_do(tiptoe, web):
     assert "nothing left" not in tiptoe.crawl(*AUTO).stderr and texts(tiptoe) == {"/": "hello"}
 
 
-def test_shells_that_are_all_alike_are_no_trap(tiptoe, web):
-    web.pages = {"/robots.txt": None, "/": page("All", *(f"/p/{n}" for n in range(400))), "*": showing("/text")}
-    tiptoe.crawl(web.url())
-    assert len(paths(web)) == 401
+def test_shells_that_were_cut_as_duplicates_come_back_once_they_are_rendered(tiptoe, web):
+    web.pages = {"/robots.txt": None, "/": PROSE + page("All", *(f"/p/{n}" for n in range(150))),
+                 "*": app("show(location.pathname)")}
+    tiptoe.crawl(web.url(), "--delay", 0.02)
+    assert tiptoe.status()["skipped"]["trap-duplicates"]
+    tiptoe.crawl(*AUTO)
+    assert len(texts(tiptoe)) == 151
+
+
+def test_a_page_of_links_alone_does_without_a_dead_script(tiptoe, web):
+    web.pages = {"/": app("show('<a href=/1><img></a>')") + "<script src=/stats.js></script>", "/1": page("One")}
+    tiptoe.crawl(web.url(), *AUTO)
+    assert sorted(texts(tiptoe)) == ["/", "/1"]
 
 
 def bundle(source, suffix):

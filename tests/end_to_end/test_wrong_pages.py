@@ -142,8 +142,19 @@ def test_a_cookie_that_a_refusal_renews_is_tried_each_time(tiptoe, web):
     assert set(texts(tiptoe)) == {"/", *paths}
 
 
-@pytest.mark.parametrize("seed, cookie", [("/a?id=0", "pass=8f1c"), ("/", "lang=en")])
-def test_a_cookie_that_a_seed_sets_on_its_way_is_no_choice(tiptoe, web, seed, cookie):
+def test_a_cookie_that_does_not_help_is_neither_kept_nor_tried_for_ever(tiptoe, web):
+    web.pages = {"/": (200, {"Set-Cookie": "rows=5; Path=/"}, page("Home", "/late", "/1")),
+                 "/late": "Your session has expired.", "/1": STORY}
+    tiptoe.crawl(web.url())
+    assert (web.hits[-1].path, web.hits[-1].headers["Cookie"]) == ("/1", None)
+    web.hits, web.pages = [], {"/robots.txt": None, "/": page("Home", *(f"/{n}" for n in range(8))),
+                               "*": lambda _: (403, {"Set-Cookie": f"sid={len(web.hits)}; Domain=a.test; Path=/"}, "")}
+    tiptoe.crawl(web.url(), *write_cookies(), "--dir", "other")
+    assert len(web.hits) == 2 + 8 + 3
+
+
+def test_a_cookie_that_a_seed_sets_on_its_way_is_no_choice(tiptoe, web):
+    seed, cookie = "/a?id=0", "pass=8f1c"
     web.pages = {"/robots.txt": None, seed: (302, {"Set-Cookie": f"{cookie}; Path=/", "Location": "/start"}, ""),
                  "*": lambda r: page(r.path, "/1", "/2", text="real") if r.headers["Cookie"] == cookie else
                  (302, {"Location": seed}, "")}
@@ -151,12 +162,12 @@ def test_a_cookie_that_a_seed_sets_on_its_way_is_no_choice(tiptoe, web, seed, co
     assert set(texts(tiptoe)) == {"/start", "/1", "/2"}
 
 
-SIGN_OUTS = ["/logout2.php", "/sair",
+SIGN_OUTS = ["/logout2.php",
              "/doku.php?id=start&do=logout", "/users/sign_out", "/Account/LogOff",
              "/index.php?title=Special:UserLogout",
              "/wp-login.php?action=logout&_wpnonce=1", "/?r=site%2Flogout", "/abmelden.php", "/?logout=1",
              "/?task=user.logout", "/?q=user/logout", "/logout_page.php", "/j_spring_security_logout"]
-HARMLESS = ["/blog/logout-buttons", "/search?q=logout", "/tags/logout", "/catalog/outdoor", "/dialogout"]
+HARMLESS = ["/blog/logout-buttons", "/search?q=logout", "/tags/logout", "/catalog/outdoor", "/dialogout", "/salir/"]
 
 
 def test_links_that_sign_out_are_skipped_only_with_a_login(tiptoe, web):
@@ -171,20 +182,28 @@ def test_links_that_sign_out_are_skipped_only_with_a_login(tiptoe, web):
 
 def test_a_link_that_signs_out_is_known_by_its_text(tiptoe, web):
     labels = ["Log&nbsp;out", "D&eacute;connexion", "<i class=icons>exit_to_app</i> Log out", "Log out of Acme",
-              "выйти", "退出"]
-    web.pages = {"/": "<meta charset=utf-8><a href=/stay>Home</a> Log out" +
+              "выйти", "退出", "Sair"]
+    web.pages = {"/": "<meta charset=utf-8><a href=/stay>Sign out of all your devices</a> Log out" +
                  "".join(f"<a href=/x{n}>{label}</a>" for n, label in enumerate(labels)), "/stay": STORY}
     tiptoe.crawl(web.url(), "--bearer", "s3cret")
     assert set(texts(tiptoe)) == {"/", "/stay"} and tiptoe.status()["skipped"] == {"sign-out": len(labels)}
 
 
-@pytest.mark.parametrize("ended", [(302, {"Location": "/"}, ""), (302, {"Location": "//b.test:1/door"}, ""),
-                                   page("Sign in") + "<form><input type=password></form>"])
-def test_a_recrawl_after_the_session_has_ended_keeps_the_pages(tiptoe, web, ended):
+def test_a_dialog_for_signing_in_on_every_page_is_no_ended_session(tiptoe, web):
+    web.pages = {"/": STORY + "<div class=modal><h1>Log in</h1><form><input type=password></form></div>"}
+    tiptoe.crawl(web.url(), "--user", "u:p")
+    assert "harbour" in texts(tiptoe)["/"]
+
+
+@pytest.mark.parametrize("ended, reason", [
+    ((302, {"Location": "/"}, ""), "sent-away"), ((302, {"Location": "//b.test/door"}, ""), "sent-away"),
+    (page("Sign in") + "<form><input type=password></form>", "signed-out")])
+def test_a_recrawl_after_the_session_has_ended_keeps_the_pages(tiptoe, web, ended, reason):
     web.pages = {"/robots.txt": None, "*": lambda request: page(request.path, "/1", "/2", text="members")}
     tiptoe.crawl(web.url(), *write_cookies())
     web.pages = {"/robots.txt": None, "/": STORY, "*": ended}
-    assert "asks for a login again" in tiptoe("recrawl", *write_cookies(), "--retries", 0).stderr
+    assert "login" in tiptoe("recrawl", *write_cookies(), "--retries", 0).stderr
+    assert tiptoe.status()["errors"] == {reason: 2}
     assert [texts(tiptoe)[path][:7] for path in ("/1", "/2")] == ["members"] * 2
 
 

@@ -79,6 +79,8 @@ START_TEST(raised_and_lowered_text_does_not_run_on)
          "2^(n+1) 2^n x^n x_(i-1) 101_2"},
         {"1<sup>st</sup> 2<sup>e</sup> H<sub>2</sub>O in 1990<sup>[1]</sup> Ca<sup>2+</sup>",
          "1st 2e H2O in 1990[1] Ca^2+"},
+        {"M<sup>c</sup>Donald 5<sup>ième</sup> 4<sup>th,</sup> 9<sup>am</sup> $500<sup>12</sup>",
+         "McDonald 5ième 4th, 9am $500^12"},
         {"$19<sup>99</sup> <b>€</b>1,019<sup>50</sup> $5<sup>.25</sup> 19<sup>99</sup>",
          "$19.99 €1,019.50 $5.25 19^99"}};
     assert_cases(PART_TEXT, cases, COUNT_OF(cases));
@@ -95,6 +97,9 @@ START_TEST(an_unclosed_link_or_heading_is_only_its_first_line)
         {"<a href=/h><table><tr><th>a<th>b<tr><td>1<td>2</table>",
          "| [a](http://a.test/h) | b |\n| --- | --- |\n| 1 | 2 |"},
         {"<h1><a href=/h><b>T<p>a<ul><li>b</ul>", "# [T](http://a.test/h)\n\na\n\n- b"},
+        {"<h2><span>01</span><p>T</p></h2>", "## 01 T"},
+        {"<a href=/h><div><img src=/i.png></div><h1>T</h1></a>",
+         "[![](http://a.test/i.png) T](http://a.test/h)"},
         {"<h2><p>T</p></h2>a", "## T\n\na"},
         {"<a href=/h><h3>A teaser</h3><p>stays whole</p></a>", "[A teaser stays whole](http://a.test/h)"}};
     assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
@@ -118,6 +123,7 @@ END_TEST
 START_TEST(cells_keep_their_places_and_their_lines)
 {
     static const char *const cases[][2] = {
+        {"<table><tr><th colspan=2>Site<tr><td>m<td><h2>T</h2><p>a</table>", "Site\n\nm\n\n## T\n\na"},
         {"<table><tr><th>a<th>b<tr><td><h3>Basic</h3><td>10<br>20<br></table>",
          "| a | b |\n| --- | --- |\n| Basic | 10<br>20 |"},
         {"<table><tr><th>a<th>b<tr><td><ul><li>c<li>d</ul><td>e</table>",
@@ -145,7 +151,8 @@ START_TEST(only_decorative_images_are_left_out)
 {
     static const char *const cases[][2] = {
         {"a <img src=/i.png> b", "a ![](http://a.test/i.png) b"},
-        {"a<img src=/i.png alt=''><img src=/j.png alt><img src=/pixel.gif width=1>", "a"}};
+        {"a<img src=/i.png alt=''><img src=/j.png alt><img src=/pixel.gif width=1><img src=/p.gif width=1px>",
+         "a"}};
     assert_cases(PART_MARKDOWN, cases, COUNT_OF(cases));
 }
 END_TEST
