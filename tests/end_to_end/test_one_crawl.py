@@ -173,7 +173,8 @@ def test_a_stopped_node_is_still_missed_after_nats_has_lost_its_store(tiptoe, we
     wait_for_end(tiptoe, cluster, 3 * HOSTS)
     end(b)
     tiptoe.start_program(TIPTOE, "serve", *cluster, "--listen", dashboard, port=dashboard)
-    wait_for(lambda: len(json.load(urllib.request.urlopen(f"http://127.0.0.1:{dashboard}/api/hosts"))["hosts"]) == HOSTS)
+    hosts = f"http://127.0.0.1:{dashboard}/api/hosts"
+    wait_for(lambda: len(json.load(urllib.request.urlopen(hosts))["hosts"]) == HOSTS)
     end(server)
     shutil.rmtree("nats")
     start_server(tiptoe, port)
